@@ -1,0 +1,35 @@
+"""The `gearflow` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import gearflow
+from gearflow.errors import InputError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gearflow {gearflow.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Fast, reproducible experiments with deep graph neural networks, from a YAML spec."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. What the user can mend ends in a message, not a traceback."""
+    try:
+        app(arguments, prog_name="gearflow")
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,164 @@
+"""What each result table holds. Tables may have more columns: one per swept or tuned option, and further metrics."""
+
+import pandera.pandas as pa
+
+STATUSES = ("ok", "diverged", "failed")
+PARTS = ("train", "validation", "test", "none")
+
+
+def _text(nullable: bool = False) -> pa.Column:
+    return pa.Column("string", nullable=nullable)
+
+
+def _count(nullable: bool = False) -> pa.Column:
+    return pa.Column("Int64" if nullable else "int64", pa.Check.ge(0), nullable=nullable)
+
+
+def _share() -> pa.Column:
+    return pa.Column("float64", pa.Check.in_range(0, 1), nullable=True)
+
+
+def _number() -> pa.Column:
+    return pa.Column("float64", nullable=True)
+
+
+def _amount() -> pa.Column:
+    return pa.Column("float64", pa.Check.ge(0), nullable=True)
+
+
+def _numbers() -> pa.Column:
+    """A list of numbers in each cell."""
+    return pa.Column(object, nullable=True)
+
+
+GRAPHS = pa.DataFrameSchema(
+    {
+        "dataset": _text(),
+        "nodes": _count(),
+        "edges": _count(),
+        "features": _count(),
+        "classes": _count(),
+        "components": _count(),
+        "largest_component": _count(),
+        "diameter": _count(),
+    },
+    checks=pa.Check(lambda t: t.largest_component <= t.nodes, error="a component is larger than its graph"),
+    unique=["dataset"],
+    name="graphs",
+)
+
+RUNS = pa.DataFrameSchema(
+    {
+        "run_id": _text(),
+        "cell": _count(),
+        "dataset": _text(),
+        "model": _text(),
+        "layers": _count(nullable=True),
+        "missing": _share(),
+        "seed": pa.Column("int64"),
+        "status": pa.Column("string", pa.Check.isin(STATUSES)),
+        "selected": pa.Column("bool"),
+        "val_score": _number(),
+        "val_accuracy": _share(),
+        "test_accuracy": _share(),
+        "val_macro_f1": _share(),
+        "test_macro_f1": _share(),
+        "val_loss": _number(),
+        "test_loss": _number(),
+        "best_epoch": _count(nullable=True),
+        "epochs": _count(nullable=True),
+        "parameters": _count(nullable=True),
+        "train_seconds": _amount(),
+        "timed_alone": pa.Column("bool"),
+        "device": _text(nullable=True),
+        "threads": _count(nullable=True),
+        "error": _text(nullable=True),
+        "config": _text(),
+        "code_hash": _text(),
+        "data_hash": _text(),
+        "environment": _text(),
+    },
+    checks=[
+        pa.Check(lambda t: (t.status == "ok") | t.test_accuracy.isna(), error="only a run that ended well has a score"),
+        pa.Check(lambda t: (t.status != "failed") | t.error.notna(), error="a failed run must give its cause"),
+        pa.Check(lambda t: ~t[t.selected].duplicated(["cell", "seed"]).any(), error="a seed has two selected runs"),
+    ],
+    unique=["cell", "run_id"],
+    name="runs",
+)
+
+SUMMARY = pa.DataFrameSchema(
+    {
+        "cell": _count(),
+        "dataset": _text(),
+        "model": _text(),
+        "layers": _count(nullable=True),
+        "missing": _share(),
+        "seeds_ok": _count(),
+        "seeds_diverged": _count(),
+        "seeds_failed": _count(),
+        "seeds_planned": _count(),
+        "test_accuracy_mean": _share(),
+        "test_accuracy_std": _amount(),
+        "val_accuracy_mean": _share(),
+        "val_accuracy_std": _amount(),
+        "val_score_mean": _number(),
+        "val_score_std": _amount(),
+        "test_macro_f1_mean": _share(),
+        "test_macro_f1_std": _amount(),
+        "provisional": pa.Column("bool"),
+        "note": _text(nullable=True),
+        "config": _text(),
+    },
+    checks=pa.Check(
+        lambda t: t.seeds_ok + t.seeds_diverged + t.seeds_failed <= t.seeds_planned,
+        error="a cell has more seeds than were planned",
+    ),
+    unique=["cell"],
+    name="summary",
+)
+
+CURVES = pa.DataFrameSchema(
+    {"run_id": _text(), "train_loss": _numbers(), "val_score": _numbers()}, unique=["run_id"], name="curves"
+)
+
+CONFUSION = pa.DataFrameSchema(
+    {"run_id": _text(), "true": _text(), "predicted": _text(), "count": _count()},
+    unique=["run_id", "true", "predicted"],
+    name="confusion",
+)
+
+DIAGNOSTICS = pa.DataFrameSchema(
+    {
+        "run_id": _text(),
+        "layer": _count(),
+        "singular_values": _numbers(),
+        "numerical_rank": _count(nullable=True),
+        "effective_rank": _number(),
+        "dirichlet_energy": _number(),
+        "mad": _number(),
+        "layer_weight": _number(),
+        "influence": _numbers(),
+    },
+    unique=["run_id", "layer"],
+    name="diagnostics",
+)
+
+NODES = pa.DataFrameSchema(
+    {
+        "dataset": _text(),
+        "x": _number(),
+        "y": _number(),
+        "label": _text(nullable=True),
+        "part": pa.Column("string", pa.Check.isin(PARTS)),
+    },
+    name="nodes",
+)
+
+SCHEMAS = {str(s.name): s for s in (GRAPHS, RUNS, SUMMARY, CURVES, CONFUSION, DIAGNOSTICS, NODES)}
+
+
+def option_column(table: str, option: str) -> str:
+    """The column of `table` that holds an option: its name, or `NAME_option` where a result has that name."""
+    taken = option in SCHEMAS[table].columns and option not in ("layers", "missing")
+    return f"{option}_option" if taken else option
