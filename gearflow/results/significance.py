@@ -1,0 +1,71 @@
+"""How sure a difference between models is, given how much it varies from seed to seed."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.95
+
+Sample = Mapping[int, float]
+"""One measurement per seed."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A mean over seeds and its confidence interval, which is unbounded for a single seed."""
+
+    mean: float
+    low: float
+    high: float
+    seeds: int
+
+    def __contains__(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+
+def spread(values: Sequence[float]) -> float:
+    """The sample standard deviation; NaN for a single value."""
+    if len(values) < 2:
+        return math.nan
+    mean = statistics.fmean(values)
+    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
+
+
+def mean_interval(values: Sequence[float], comparisons: int = 1) -> Interval:
+    """mean ± t(1 − α / 2m, n − 1) · s / √n, so that m such intervals all hold with probability 1 − α (Bonferroni)."""
+    return _around_mean(values, math.sqrt(1 / len(values)), comparisons)
+
+
+def prediction_interval(values: Sequence[float]) -> Interval:
+    """mean ± t(1 − α / 2, n − 1) · s · √(1 + 1/n): where the value of one more seed is expected."""
+    return _around_mean(values, math.sqrt(1 + 1 / len(values)), 1)
+
+
+def differences(first: Sample, second: Sample) -> list[float]:
+    """first − second for each seed that both have. A seed fixes the split and the mask, so their noise cancels."""
+    return [value - second[seed] for seed, value in first.items() if seed in second]
+
+
+def compare_with_best(samples: Sequence[Sample], higher_is_better: bool = True) -> tuple[int, dict[int, Interval]]:
+    """The index of the best mean, and each other sample's paired difference from it, where they share a seed.
+
+    Which sample is best is known only after looking, so the correction covers all k(k − 1)/2 pairs and not just
+    the k − 1 that are reported.
+    """
+    sign = 1 if higher_is_better else -1
+    best = max(range(len(samples)), key=lambda index: sign * statistics.fmean(samples[index].values()))
+    pairs = math.comb(len(samples), 2)
+    gaps = {index: differences(sample, samples[best]) for index, sample in enumerate(samples) if index != best}
+    return best, {index: mean_interval(gap, pairs) for index, gap in gaps.items() if gap}
+
+
+def _around_mean(values: Sequence[float], spreads: float, comparisons: int) -> Interval:
+    count, mean = len(values), statistics.fmean(values)
+    if count < 2:
+        return Interval(mean, -math.inf, math.inf, count)
+    quantile = float(stdtrit(count - 1, 1 - (1 - CONFIDENCE) / (2 * comparisons)))
+    half = quantile * spread(values) * spreads
+    return Interval(mean, mean - half, mean + half, count)
