@@ -1,0 +1,1 @@
+"""The graphs that gearflow knows by name. Each module has `read(name, files) -> Graph`."""

@@ -1,0 +1,68 @@
+"""A dataset after reading, before any split or mask."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+UNUSED, TRAIN, VALIDATION, TEST = -1, 0, 1, 2
+PUBLIC = "public"
+
+
+@dataclass(frozen=True)
+class Graph:
+    """An undirected graph with features and some labels."""
+
+    adjacency: csr_array
+    """Symmetric float32 weights with sorted indices and an empty diagonal."""
+    features: csr_array | np.ndarray
+    """float32, one row a node. NaN marks a gap."""
+    labels: np.ndarray
+    """int64 positions in `class_names`, -1 where unknown."""
+    class_names: Sequence[str]
+    ids: Sequence[str]
+    feature_names: Sequence[str]
+    splits: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The splits that came with the data, by name: int8 (repeats, nodes) of UNUSED, TRAIN, VALIDATION and TEST."""
+    positions: np.ndarray | None = None
+    """Coordinates (nodes, 2), where the graph has a natural drawing."""
+    notes: Sequence[str] = ()
+    """What the reader guessed, dropped or merged."""
+    structural: bool = False
+    """The data had no features, so these were computed from the edges."""
+    uneven: np.ndarray | None = None
+    """Flags the features that `scaling: auto` standardises."""
+    encoding: Mapping[str, Any] = field(default_factory=dict)
+    """How the user's columns became labels and features, as JSON values, so that a later version is read alike."""
+    standardisation: np.ndarray | None = None
+    """An older version's offsets and divisors (2, features), which stand in for this graph's own."""
+
+    @property
+    def nodes(self) -> int:
+        return self.adjacency.shape[0]
+
+    @property
+    def edges(self) -> int:
+        return self.adjacency.nnz // 2
+
+    @property
+    def classes(self) -> int:
+        return len(self.class_names)
+
+    @property
+    def class_counts(self) -> np.ndarray:
+        return np.bincount(self.labels[self.labels >= 0], minlength=self.classes)
+
+
+def numbered(count: int, prefix: str = "") -> list[str]:
+    """Names for things that have only a position."""
+    return [f"{prefix}{number}" for number in range(count)]
+
+
+def fixed_split(nodes: int, train: np.ndarray, validation: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """An entry of `Graph.splits`, from the node numbers of each part."""
+    parts = np.full((1, nodes), UNUSED, np.int8)
+    parts[0, train], parts[0, validation], parts[0, test] = TRAIN, VALIDATION, TEST
+    return parts

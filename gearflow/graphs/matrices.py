@@ -1,0 +1,54 @@
+"""Feature matrices, which are sparse when they are mostly zero and dense otherwise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+Matrix = csr_array | np.ndarray
+
+SPARSE_BELOW = 0.25
+
+
+def stored(matrix: Matrix) -> np.ndarray:
+    """The values that a matrix holds in memory, as a view."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.data
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def row_of_entries(matrix: csr_array) -> np.ndarray:
+    """The row of each stored value."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=matrix.indices.dtype), np.diff(matrix.indptr))
+
+
+def canonical(matrix: Matrix) -> csr_array:
+    """A float32 copy with sorted 32-bit indices, no repeats and no stored zeros."""
+    result = csr_array(matrix, dtype=np.float32, copy=True)
+    result.sum_duplicates()
+    result.eliminate_zeros()
+    result.indices = result.indices.astype(np.int32, copy=False)
+    result.indptr = result.indptr.astype(np.int32, copy=False)
+    return result
+
+
+def compact(matrix: Matrix) -> Matrix:
+    """The matrix as float32, in the form that suits its share of non-zeros."""
+    if _mostly_zero([matrix]):
+        return canonical(matrix)
+    return np.ascontiguousarray(dense(matrix), dtype=np.float32)
+
+
+def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
+    """Join blocks of columns, without making a mostly-zero result dense on the way."""
+    if _mostly_zero(blocks):
+        return canonical(sparse.hstack([sparse.csc_array(block) for block in blocks], format="csc"))
+    return np.ascontiguousarray(np.hstack([dense(block) for block in blocks], dtype=np.float32))
+
+
+def _mostly_zero(blocks: Sequence[Matrix]) -> bool:
+    nonzeros = sum(np.count_nonzero(stored(block)) for block in blocks)
+    return nonzeros < SPARSE_BELOW * sum(block.shape[0] * block.shape[1] for block in blocks)

@@ -1,0 +1,95 @@
+"""Making what a run learns from: split the nodes, then hide, scale and fill the features."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gearflow.errors import InputError
+from gearflow.graphs import scaling
+from gearflow.graphs.fills import FILLS
+from gearflow.graphs.graph import Graph
+from gearflow.graphs.masks import Mask
+from gearflow.graphs.matrices import Matrix, compact, dense, row_of_entries, side_by_side, stored
+from gearflow.graphs.splits import split_nodes
+from gearflow.graphs.task import Task
+from gearflow.spec.study import Settings
+
+MOST_FILLED_ENTRIES = 2_000_000_000
+_COLUMNS_AT_ONCE = 64
+
+
+def make_task(graph: Graph, settings: Settings, seed: int, diameter: int) -> Task:
+    """The task under the data options in `settings`. One seed gives every model the same split and mask."""
+    train, validation, test = split_nodes(graph, settings.get("split", "auto"), seed)
+    mask = Mask(graph.features.shape, settings.get("missing", 0.0), settings.get("missing_pattern", "entries"), seed)
+    features = _hidden(graph.features, mask)
+    features = _scaled(features, graph, mask, settings.get("scaling", "auto"))
+    features = _filled(features, graph, mask, settings.get("fill", "zero"))
+    return Task(graph.adjacency, features, graph.labels, graph.classes, train, validation, test, diameter)
+
+
+def _hidden(features: Matrix, mask: Mask) -> Matrix:
+    """A copy with NaN for every stored value that is hidden, so that no later step can read one."""
+    if isinstance(features, np.ndarray):
+        return np.where(mask.block(np.arange(mask.width)), np.float32("nan"), features)
+    features = features.copy()
+    features.data[mask.at(row_of_entries(features), features.indices)] = np.nan
+    return features
+
+
+def _scaled(features: Matrix, graph: Graph, mask: Mask, method: str) -> Matrix:
+    if method == "row":
+        return scaling.by_row(features)
+    chosen = np.ones(mask.width, bool) if method == "standard" else graph.uneven
+    if method == "none" or chosen is None or not chosen.any():
+        return features
+    if graph.standardisation is not None:
+        offset, divisor = graph.standardisation
+    else:
+        offset, divisor = scaling.standardisation(features, _hidden_zeros(features, mask, np.flatnonzero(chosen)))
+    features = scaling.by_column(features, np.where(chosen, offset, 0), np.where(chosen, divisor, 1))
+    return _hidden(features, mask)  # an offset gives values to a sparse matrix's hidden zeros
+
+
+def _hidden_zeros(features: Matrix, mask: Mask, columns: np.ndarray) -> np.ndarray:
+    """How many entries of each of these columns are hidden but not stored, and so not marked by NaN."""
+    counts = np.zeros(mask.width, np.int64)
+    if not isinstance(features, np.ndarray) and mask.rate:
+        marked = features.indices[mask.at(row_of_entries(features), features.indices)]
+        for block in _blocks(columns):
+            counts[block] = mask.block(block).sum(axis=0)
+        counts[columns] -= np.bincount(marked, minlength=mask.width)[columns]
+    return counts
+
+
+def _filled(features: Matrix, graph: Graph, mask: Mask, method: str) -> Matrix:
+    gaps = np.isnan(stored(features))
+    if method == "zero" or mask.rate == 1 or not (mask.rate or gaps.any()):
+        stored(features)[gaps] = 0
+        return compact(features)
+
+    if mask.rate:
+        patchy = np.arange(mask.width)
+    else:
+        patchy = np.flatnonzero(gaps.any(0)) if isinstance(features, np.ndarray) else np.unique(features.indices[gaps])
+    if mask.nodes * len(patchy) > MOST_FILLED_ENTRIES:
+        raise InputError(
+            f"fill: {method} would fill a table of {mask.nodes:,} nodes by {len(patchy):,} features, and the limit is "
+            f"{MOST_FILLED_ENTRIES:,} entries. Use fill: zero, which keeps sparse features sparse."
+        )
+    fill = FILLS[method](graph.adjacency)
+    by_column = features if isinstance(features, np.ndarray) else features.tocsc()
+    whole = np.setdiff1d(np.arange(mask.width), patchy)
+    blocks = [by_column[:, whole]]
+    for block in _blocks(patchy):
+        values = np.ascontiguousarray(dense(by_column[:, block]))
+        absent = np.isnan(values) | mask.block(block)
+        values[absent] = 0
+        blocks.append(compact(fill(values, absent)))
+    filled = side_by_side(blocks)
+    return compact(filled[:, np.argsort(np.concatenate([whole, patchy]))]) if len(whole) else filled
+
+
+def _blocks(columns: np.ndarray) -> Iterator[np.ndarray]:
+    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
+        yield columns[start : start + _COLUMNS_AT_ONCE]
