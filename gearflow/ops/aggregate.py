@@ -1,0 +1,137 @@
+"""Sums over neighbours: a sparse matrix times a dense one, with what usually follows it."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
+from gearflow.ops.kernels import sparse as kernels
+from gearflow.ops.kernels.launch import checked, has_kernels
+from gearflow.ops.sparse import Pattern, Sparse
+
+_CACHED_ENTRIES = 500_000  # rows of a larger matrix are worth asking for ahead of their use
+
+
+def plain_aggregate(
+    matrix: Sparse, x: Tensor, bias: Tensor | None, plus: Tensor | None, plus_factor: float, relu: bool
+) -> Tensor:
+    pattern, heads = matrix.pattern, _heads(matrix)
+    messages = x.index_select(0, pattern.columns).unflatten(1, (heads, -1)) * matrix.values.view(-1, heads, 1)
+    out = x.new_zeros(pattern.shape[0], x.shape[1]).index_add(0, pattern.rows, messages.flatten(1))
+    return plain_epilogue(out if plus is None else out + plus_factor * plus, bias, relu)
+
+
+def aggregate(
+    matrix: Sparse,
+    x: Tensor,
+    bias: Tensor | None = None,
+    *,
+    plus: Tensor | None = None,
+    plus_factor: float = 1.0,
+    relu: bool = False,
+) -> Tensor:
+    """ReLU(matrix x + plus_factor plus + bias). With several heads, each weighs its own share of the columns."""
+    if not has_kernels(x):
+        return plain_aggregate(matrix, x, bias, plus, plus_factor, relu)
+    (rows, columns), width = matrix.shape, x.shape[1]
+    values = checked(matrix.values, matrix.pattern.entries, *matrix.values.shape[1:])
+    bias = None if bias is None else checked(bias, width)
+    plus = None if plus is None else checked(plus, rows, width)
+    return _Aggregate.apply(values, checked(x, columns, width), bias, plus, matrix, plus_factor, relu)
+
+
+def plain_entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tensor:
+    products = x.index_select(0, pattern.rows) * y.index_select(0, pattern.columns)
+    return products.unflatten(1, (heads, -1)).sum(2)
+
+
+def entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int = 1) -> Tensor:
+    """x_i · y_j for each entry (i, j) and head, as (entries, heads)."""
+    if not has_kernels(x):
+        return plain_entry_dots(pattern, x, y, heads)
+    (rows, columns), width = pattern.shape, x.shape[1]
+    return _EntryDots.apply(checked(x, rows, width), checked(y, columns, width), pattern, heads)
+
+
+def _heads(matrix: Sparse) -> int:
+    return 1 if matrix.values.ndim == 1 else matrix.values.shape[1]
+
+
+def _head_width(x: Tensor, heads: int) -> int:
+    if x.shape[1] % heads:
+        raise ValueError(f"{heads} heads cannot share {x.shape[1]} columns")
+    return x.shape[1] // heads
+
+
+def _multiply(
+    matrix: Sparse,
+    x: Tensor,
+    bias: Tensor | None = None,
+    plus: Tensor | None = None,
+    plus_factor: float = 1.0,
+    relu: bool = False,
+) -> Tensor:
+    pattern, heads = matrix.pattern, _heads(matrix)
+    out = x.new_empty(pattern.shape[0], x.shape[1])
+    entries = (heads, pattern.starts, pattern.columns, matrix.values.contiguous())
+    distant = x.numel() > _CACHED_ENTRIES
+    kernels.multiply(pattern.shape[0], _head_width(x, heads), *entries, x, distant, bias, plus, plus_factor, relu, out)
+    return out
+
+
+def _dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tensor:
+    out = x.new_empty(pattern.entries, heads)
+    kernels.entry_dots(pattern.shape[0], _head_width(x, heads), heads, pattern.starts, pattern.columns, x, y, out)
+    return out
+
+
+class _Aggregate(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        values: Tensor,
+        x: Tensor,
+        bias: Tensor | None,
+        plus: Tensor | None,
+        matrix: Sparse,
+        plus_factor: float,
+        relu: bool,
+    ) -> Tensor:
+        out = _multiply(matrix, x, bias, plus, plus_factor, relu)
+        ctx.save_for_backward(x if values.requires_grad else None, out if relu else None)
+        ctx.matrix, ctx.plus_factor = matrix, plus_factor
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, activated = ctx.saved_tensors
+        for_values, for_x, for_bias, for_plus = ctx.needs_input_grad[:4]
+        matrix, factor = ctx.matrix, ctx.plus_factor
+        gradient, bias_gradient = epilogue_gradients(gradient, activated, for_bias)
+        return (
+            _dots(matrix.pattern, gradient, x, _heads(matrix)).view_as(matrix.values) if for_values else None,
+            _multiply(matrix.transposed, gradient) if for_x else None,
+            bias_gradient,
+            (gradient if factor == 1 else gradient * factor) if for_plus else None,
+            None,
+            None,
+            None,
+        )
+
+
+class _EntryDots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, y: Tensor, pattern: Pattern, heads: int) -> Tensor:
+        ctx.save_for_backward(x, y)
+        ctx.pattern = pattern
+        return _dots(pattern, x, y, heads)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, y = ctx.saved_tensors
+        matrix = Sparse(ctx.pattern, gradient)
+        return _multiply(matrix, y), _multiply(matrix.transposed, x), None, None

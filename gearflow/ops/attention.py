@@ -1,0 +1,81 @@
+"""Scores on a graph's edges, and their softmax over each node's neighbours."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gearflow.ops.kernels import attention as kernels
+from gearflow.ops.kernels.launch import checked, has_kernels
+from gearflow.ops.sparse import Pattern, Sparse
+
+
+def plain_additive_scores(pattern: Pattern, halves: Tensor) -> Tensor:
+    own, other = halves.chunk(2, dim=1)
+    return F.leaky_relu(own.index_select(0, pattern.rows) + other.index_select(0, pattern.columns), kernels.LEAK)
+
+
+def additive_scores(pattern: Pattern, halves: Tensor) -> Tensor:
+    """LeakyReLU(a_i + b_j) for each entry (i, j) and head, where halves = [a | b] is (nodes, 2 heads)."""
+    if not has_kernels(halves):
+        return plain_additive_scores(pattern, halves)
+    return _AdditiveScores.apply(checked(halves, max(pattern.shape), halves.shape[1] // 2 * 2), pattern)
+
+
+def plain_edge_softmax(edges: Sparse, scores: Tensor) -> Tensor:
+    rows, weights = edges.pattern.rows, edges.values.unsqueeze(1)
+    scores = scores.masked_fill(weights == 0, -torch.inf)
+    blank = scores.new_zeros(edges.shape[0], scores.shape[1])
+    places = rows.long().unsqueeze(1).expand_as(scores)
+    highest = blank.scatter_reduce(0, places, scores.detach(), "amax", include_self=False)
+    shares = weights * torch.exp(scores - highest.index_select(0, rows))
+    return shares / blank.index_add(0, rows, shares).index_select(0, rows)
+
+
+def edge_softmax(edges: Sparse, scores: Tensor) -> Tensor:
+    """w_ij exp(s_ij) / Σ_k w_ik exp(s_ik) for each head. Every row needs an entry of positive weight w."""
+    if not has_kernels(scores):
+        return plain_edge_softmax(edges, scores)
+    entries = edges.pattern.entries
+    return _Softmax.apply(checked(scores, entries, scores.shape[1]), edges.pattern, checked(edges.values, entries))
+
+
+class _AdditiveScores(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, halves: Tensor, pattern: Pattern) -> Tensor:
+        heads = halves.shape[1] // 2
+        out = halves.new_empty(pattern.entries, heads)
+        kernels.additive_scores(pattern.shape[0], heads, pattern.starts, pattern.rows, pattern.columns, halves, out)
+        ctx.save_for_backward(out)
+        ctx.pattern = pattern
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        (scores,), pattern = ctx.saved_tensors, ctx.pattern
+        entries, heads = scores.shape
+        out = scores.new_zeros(max(pattern.shape), 2 * heads)
+        kernels.additive_gradient(1, heads, entries, pattern.rows, pattern.columns, scores, gradient.contiguous(), out)
+        return out, None
+
+
+class _Softmax(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, pattern: Pattern, weights: Tensor) -> Tensor:
+        spare, out = scores.new_empty(pattern.shape[0]), torch.empty_like(scores)
+        kernels.softmax(pattern.shape[0], scores.shape[1], pattern.starts, pattern.rows, weights, scores, spare, out)
+        ctx.save_for_backward(out)
+        ctx.pattern = pattern
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        (shares,), pattern = ctx.saved_tensors, ctx.pattern
+        rows, heads = pattern.shape[0], shares.shape[1]
+        spare, out = shares.new_empty(rows), torch.empty_like(shares)
+        kernels.softmax_gradient(rows, heads, pattern.starts, pattern.rows, shares, gradient.contiguous(), spare, out)
+        return out, None, None

@@ -1,0 +1,62 @@
+"""Dropout whose mask is a hash of a key and each entry's place.
+
+No mask is stored: the backward pass works it out again. It is the same on any device and with any number of threads.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gearflow.ops.kernels import entrywise
+from gearflow.ops.kernels.arguments import KEEP_ALL, Mask
+from gearflow.ops.kernels.launch import has_kernels
+
+__all__ = ["KEEP_ALL", "Mask", "draw_mask", "dropout", "plain_dropout"]
+
+_WORD = 2**32
+
+
+def draw_mask(rate: float, training: bool = True) -> Mask:
+    """A new mask that drops the share `rate`, keyed from PyTorch's CPU generator."""
+    if not training or rate == 0:
+        return KEEP_ALL
+    if not 0 < rate < 1:
+        raise ValueError(f"a dropout rate must lie in [0, 1), but got {rate}")
+    key = int(torch.randint(2**63 - 1, (), device="cpu"))
+    return Mask(key, min(max(round(rate * _WORD), 1), _WORD - 1), 1 / (1 - rate))
+
+
+def plain_dropout(x: Tensor, mask: Mask) -> Tensor:
+    """x_i scale where hash(key, i) ≥ threshold, else 0. The hash is two rounds of shift, xor and multiply."""
+    high, low = divmod(mask.key, _WORD)
+    bits = (torch.arange(x.numel(), device=x.device) + low) % _WORD
+    bits = (bits ^ bits >> 16) * entrywise.HASH_FACTORS[0] % _WORD ^ high
+    bits = (bits ^ bits >> 15) * entrywise.HASH_FACTORS[1] % _WORD
+    return x * (bits >= mask.threshold).view(x.shape) * mask.scale
+
+
+def dropout(x: Tensor, mask: Mask) -> Tensor:
+    if mask is KEEP_ALL:
+        return x
+    return _Dropout.apply(x.contiguous(), mask) if has_kernels(x) else plain_dropout(x, mask)
+
+
+def _drop(x: Tensor, mask: Mask) -> Tensor:
+    out = torch.empty_like(x)
+    width = x.shape[-1] if x.ndim > 1 else 1
+    entrywise.drop(x.numel() // width, width, x, mask, out)
+    return out
+
+
+class _Dropout(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, mask: Mask) -> Tensor:
+        ctx.mask = mask
+        return _drop(x, mask)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return _drop(gradient.contiguous(), ctx.mask), None

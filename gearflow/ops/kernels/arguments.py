@@ -1,0 +1,81 @@
+"""The types of a kernel's arguments.
+
+A kernel takes tensors as bare pointers, with None as the null pointer. Wrapping each tensor as an array would cost
+as much as a small kernel does.
+"""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+
+
+class Block(NamedTuple):
+    """Rows `start` to `stop`. A kernel that reduces writes this block's partial result at `number`."""
+
+    number: int
+    start: int
+    stop: int
+
+
+class Mask(NamedTuple):
+    """A dropout mask: entry i is multiplied by `scale` if its hash under `key` reaches `threshold`, else by 0."""
+
+    key: int
+    threshold: int
+    scale: float
+
+
+KEEP_ALL = Mask(0, 0, 1.0)
+
+
+class _Address(types.CPointer):
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(dtype)
+        self.name = f"tensor({dtype})"
+
+
+register_model(_Address)(models.PointerModel)
+
+
+@unbox(_Address)
+def _unbox_tensor(kind: Any, tensor: Any, c: Any) -> NativeValue:
+    pointer_type = c.context.get_value_type(kind)
+    slot = cgutils.alloca_once_value(c.builder, pointer_type(None))
+    with c.builder.if_then(c.builder.icmp_unsigned("!=", tensor, c.pyapi.borrow_none())):
+        address = c.pyapi.call_method(tensor, "data_ptr")
+        with c.builder.if_then(cgutils.is_not_null(c.builder, address)):
+            c.builder.store(c.builder.bitcast(c.pyapi.long_as_voidptr(address), pointer_type), slot)
+            c.pyapi.decref(address)
+    return NativeValue(c.builder.load(slot), is_error=c.pyapi.c_api_error())
+
+
+if TYPE_CHECKING:
+    Floats = Any
+    Ints = Any
+else:
+    Floats = _Address(types.float32)
+    Ints = _Address(types.int32)
+
+NUMBA_TYPES = {
+    int: types.int64,
+    float: types.float32,
+    bool: types.boolean,
+    Block: types.NamedUniTuple(types.int64, 3, Block),
+    Mask: types.NamedTuple((types.int64, types.int64, types.float32), Mask),
+    Floats: Floats,
+    Ints: Ints,
+}
+
+
+@intrinsic
+def given(_: Any, pointer: Any) -> Any:
+    """Whether the caller passed a tensor and not None."""
+    return types.boolean(pointer), lambda context, builder, signature, args: cgutils.is_not_null(builder, args[0])
+
+
+@intrinsic
+def at(_: Any, pointer: Any, offset: Any) -> Any:
+    """The pointer `offset` entries further on."""
+    return pointer(pointer, types.int64), lambda context, builder, signature, args: builder.gep(args[0], [args[1]])

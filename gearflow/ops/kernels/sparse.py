@@ -1,0 +1,85 @@
+"""Kernels over the entries of a CSR matrix. With several heads, each entry has a value for each head."""
+
+from gearflow.ops.kernels.arguments import Block, Floats, Ints, at, given
+from gearflow.ops.kernels.launch import Kernel
+from gearflow.ops.kernels.tiles import (
+    Width,
+    fma,
+    load,
+    prefetch,
+    size,
+    span_of,
+    spans,
+    store,
+    total,
+    where_positive,
+    zeros,
+)
+
+_AHEAD = 12  # entries between asking for a distant row and using it
+
+
+@Kernel
+def multiply(
+    block: Block,
+    width: Width,
+    heads: int,
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
+    x: Floats,
+    distant: bool,
+    bias: Floats,
+    plus: Floats,
+    plus_factor: float,
+    relu: bool,
+    out: Floats,
+) -> None:
+    """out = relu(A x + plus_factor plus + bias). `distant` says that x is too large for the caches."""
+    stride = heads * size(width)
+    last = starts[block.stop] - 1
+    for head in range(heads):
+        offset = head * size(width)
+        for part in range(spans(width)):
+            span = span_of(width, part)
+            start = load(at(bias, offset), span) if given(bias) else zeros(span)
+            for i in range(block.start, block.stop):
+                tile = fma(plus_factor, load(at(plus, i * stride + offset), span), start) if given(plus) else start
+                for entry in range(starts[i], starts[i + 1]):
+                    if distant:
+                        prefetch(at(x, columns[min(entry + _AHEAD, last)] * stride + offset), span)
+                    row = load(at(x, columns[entry] * stride + offset), span)
+                    tile = fma(values[entry * heads + head], row, tile)
+                store(at(out, i * stride + offset), span, where_positive(tile, tile) if relu else tile)
+
+
+@Kernel
+def entry_dots(
+    block: Block, width: Width, heads: int, starts: Ints, columns: Ints, x: Floats, y: Floats, out: Floats
+) -> None:
+    """out[entry (i, j), head] = x_i · y_j over the head's columns."""
+    stride = heads * size(width)
+    for head in range(heads):
+        offset = head * size(width)
+        for part in range(spans(width)):
+            span = span_of(width, part)
+            for i in range(block.start, block.stop):
+                left = load(at(x, i * stride + offset), span)
+                for entry in range(starts[i], starts[i + 1]):
+                    dot = total(left * load(at(y, columns[entry] * stride + offset), span), span)
+                    out[entry * heads + head] = dot + out[entry * heads + head] if part else dot
+
+
+@Kernel
+def common_columns(block: Block, width: int, starts: Ints, columns: Ints, left: Ints, right: Ints, out: Ints) -> None:
+    """out[k] = (how many columns rows left[k] and right[k] share, whether row left[k] has column right[k])."""
+    for k in range(block.start, block.stop):
+        a, b = starts[left[k]], starts[right[k]]
+        shared = joined = 0
+        while a < starts[left[k] + 1] and b < starts[right[k] + 1]:
+            mine, theirs = columns[a], columns[b]
+            shared += mine == theirs
+            joined += mine == theirs == right[k]
+            a += mine <= theirs
+            b += theirs <= mine
+        out[2 * k], out[2 * k + 1] = shared, joined

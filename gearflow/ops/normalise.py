@@ -1,0 +1,104 @@
+"""Standardising a matrix's columns, or its rows."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gearflow.ops.epilogue import plain_epilogue
+from gearflow.ops.kernels import columns, rows
+from gearflow.ops.kernels.launch import checked, has_kernels, partials
+
+
+def plain_standardise_columns(
+    x: Tensor, gain: Tensor, bias: Tensor, pooled: bool, epsilon: float, relu: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    variance, mean = torch.var_mean(x, dim=0, correction=0)
+    spread = variance.sum() if pooled else variance
+    out = plain_epilogue((x - mean) * (gain * torch.rsqrt(spread + epsilon)), bias, relu)
+    return out, mean.detach(), variance.detach()
+
+
+def standardise_columns(
+    x: Tensor, gain: Tensor, bias: Tensor, *, pooled: bool, epsilon: float, relu: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    """ReLU(gain (x − mean) / sqrt(v + epsilon) + bias), then each column's mean and variance, outside autograd.
+
+    v is the column's variance or, if `pooled`, the sum of all columns' variances.
+    """
+    if not has_kernels(x):
+        return plain_standardise_columns(x, gain, bias, pooled, epsilon, relu)
+    width = x.shape[1]
+    return _Columns.apply(x.contiguous(), checked(gain, width), checked(bias, width), pooled, epsilon, relu)
+
+
+def plain_normalise_rows(x: Tensor, centre: bool, share: float, epsilon: float) -> Tensor:
+    x = x - x.mean(1, keepdim=True) if centre else x
+    return x * torch.rsqrt(epsilon + share * x.square().sum(1, keepdim=True))
+
+
+def normalise_rows(x: Tensor, *, epsilon: float, centre: bool = False, share: float = 1.0) -> Tensor:
+    """c_i / sqrt(epsilon + share |c_i|²), where c_i is row i, less the mean of its entries if `centre`."""
+    if not has_kernels(x):
+        return plain_normalise_rows(x, centre, share, epsilon)
+    return _Rows.apply(x.contiguous(), centre, share, epsilon)
+
+
+def _moments(x: Tensor, centre: Tensor, y: Tensor | None = None, gate: Tensor | None = None) -> tuple[Tensor, ...]:
+    count, width = x.shape
+    sums = partials(count, 2, width)
+    columns.moments(count, width, x, centre, y, gate, sums)
+    return sums.sum(0).unbind()
+
+
+class _Columns(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, gain: Tensor, bias: Tensor, pooled: bool, epsilon: float, relu: bool
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        count, width = x.shape
+        # Two passes: over-smoothed columns have a variance far below the square of their mean.
+        mean = torch.add(x[0], _moments(x, x)[0], alpha=1 / count)
+        variance = _moments(x, mean)[1].div_(count)
+        inverse = ((variance.sum() if pooled else variance) + epsilon).rsqrt_()
+        slope, out = gain * inverse, torch.empty_like(x)
+        columns.affine(count, width, x, mean, slope, bias, None, None, None, relu, out)
+        ctx.save_for_backward(x, mean, inverse, slope, out if relu else None)
+        ctx.mark_non_differentiable(mean, variance)
+        ctx.set_materialize_grads(False)
+        ctx.pooled = pooled
+        return out, mean, variance
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor | None, *_: None) -> tuple[Tensor | None, ...]:
+        if gradient is None:
+            return (None,) * 6
+        x, mean, inverse, slope, gate = ctx.saved_tensors
+        count, width = x.shape
+        gradient, out = gradient.contiguous(), torch.empty_like(x)
+        for_bias, along = _moments(x, mean, gradient, gate)
+        pull = slope * along
+        pull = pull.sum().expand(width) if ctx.pooled else pull
+        x_slope, shift = pull * (inverse.square() / -count), slope * for_bias / -count
+        columns.affine(count, width, x, mean, x_slope, shift, gradient, gate, slope, False, out)
+        return out, along * inverse, for_bias, None, None, None
+
+
+class _Rows(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, centre: bool, share: float, epsilon: float) -> Tensor:
+        inverses, out = x.new_empty(x.shape[0]), torch.empty_like(x)
+        rows.normalise(x.shape[0], x.shape[1], x, centre, share, epsilon, inverses, out)
+        ctx.save_for_backward(out, inverses)
+        ctx.centre, ctx.share = centre, share
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        y, inverses = ctx.saved_tensors
+        out = torch.empty_like(y)
+        rows.normalise_gradient(y.shape[0], y.shape[1], y, gradient.contiguous(), ctx.centre, ctx.share, inverses, out)
+        return out, None, None, None

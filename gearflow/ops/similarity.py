@@ -1,0 +1,56 @@
+"""A residual sum whose branch is weighted by its likeness to an earlier layer."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gearflow.ops.kernels import entrywise, rows
+from gearflow.ops.kernels.launch import checked, has_kernels, partials
+
+
+def mean_cosine(x: Tensor, y: Tensor) -> Tensor:
+    """The mean over rows of cos(x_i, y_i), counting 0 for a zero row."""
+
+    def unit(matrix: Tensor) -> Tensor:
+        length = torch.linalg.vector_norm(matrix, dim=1, keepdim=True)
+        return matrix * ((length >= rows.SHORTEST) / length.clamp_min(rows.SHORTEST))
+
+    return (unit(x) * unit(y)).sum(1).mean()
+
+
+def plain_add_by_similarity(x: Tensor, reference: Tensor, offset: float, skipped: Tensor) -> Tensor:
+    return torch.exp(mean_cosine(x, reference) + offset) * x + skipped
+
+
+def add_by_similarity(x: Tensor, reference: Tensor, offset: float, skipped: Tensor) -> Tensor:
+    """exp(mean_cosine(x, reference) + offset) x + skipped."""
+    if not has_kernels(x):
+        return plain_add_by_similarity(x, reference, offset, skipped)
+    return _AddBySimilarity.apply(x.contiguous(), checked(reference, *x.shape), checked(skipped, *x.shape), offset)
+
+
+class _AddBySimilarity(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, reference: Tensor, skipped: Tensor, offset: float) -> Tensor:
+        count, width = x.shape
+        facts, sums, out = x.new_empty(count, 3), partials(count), torch.empty_like(x)
+        rows.cosines(count, width, x, reference, facts, sums)
+        ctx.weight = math.exp(sum(sums.tolist()) / count + offset)
+        entrywise.scale_and_add(count, width, ctx.weight, x, skipped, out)
+        ctx.save_for_backward(x, reference, facts)
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        x, reference, facts = ctx.saved_tensors
+        count, width = x.shape
+        gradient, sums = gradient.contiguous(), partials(count)
+        rows.inner_product(count, width, gradient, x, sums)
+        for_x, for_reference = torch.empty_like(x), torch.empty_like(x)
+        per_cosine = ctx.weight * sum(sums.tolist()) / count
+        rows.cosine_gradients(count, width, x, reference, facts, per_cosine, gradient, ctx.weight, for_x, for_reference)
+        return for_x, for_reference, gradient, None
