@@ -30,9 +30,11 @@ class Run:
     seed: int
     settings: Settings
     tuned: tuple[str, ...] = ()
-    """Options under `tune`. Runs that differ only in these compete within their seed."""
+    """Options under `tune`. Runs of one cell compete within their seed."""
     ranges: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Tuned options that a search draws. They are absent from `settings`, and the run stands for all its trials."""
+    swept: Settings = field(default_factory=dict)
+    """This run's value of each option that its model sweeps. With `dataset` and `model`, it names the reported cell."""
 
 
 @dataclass(frozen=True)

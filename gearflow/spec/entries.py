@@ -1,0 +1,175 @@
+"""The entries under `models`, and the options that they and the top level state."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from gearflow.errors import InputError
+from gearflow.spec import builtin, plugins, signatures
+from gearflow.spec.axes import AxisReader, Stated, locate
+from gearflow.spec.kinds import PLUG_IN, Anything
+from gearflow.spec.names import LABEL, read_name
+from gearflow.spec.node import Node, Place
+from gearflow.spec.option import Option
+from gearflow.spec.options import OPTIONS
+from gearflow.spec.problems import Problems, quoted, suggest
+from gearflow.spec.seeds import SeedReader
+
+ENTRY_KEYS = ("name", "use")
+SUPPLIED = {"num_layers": "layers", "hidden_channels": "width", "dropout": "dropout"}
+"""Parameters of a plug-in's constructor that one of our options fills."""
+NOT_OPTIONS = {"in_channels", "out_channels", "architecture", "seeds", *ENTRY_KEYS, *SUPPLIED}
+OTHER_WORDS = {
+    **SUPPLIED,
+    **dict.fromkeys(("depth", "n_layers"), "layers"),
+    **dict.fromkeys(("hidden", "hidden_dim", "hidden_size"), "width"),
+    **dict.fromkeys(("runs", "repeats"), "seeds"),
+    "learning_rate": "lr",
+    "wd": "weight_decay",
+    "early_stopping": "patience",
+    "lambda": "decay",
+    "alpha": "contrast_weight",
+    "metric": "select_by",
+}
+"""What people know an option as from elsewhere."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    model: builtin.Model
+    """For a plug-in, its name is the reference."""
+    place: Place
+    stated: Mapping[str, Stated]
+
+
+def own_options(value: object) -> list[str]:
+    """The options that a plug-in or a PyG layer brings with it. A built-in part brings none."""
+    if isinstance(value, str) and (plugins.is_reference(value) or value[:1].isupper()):
+        return [name for name in signatures.parameters(value) if name not in NOT_OPTIONS]
+    return []
+
+
+def brought_by(stated: Mapping[str, Stated]) -> set[str]:
+    """The options of all the parts that are named among `stated`."""
+    values = [value for slot in plugins.SLOTS if slot in stated for value in stated[slot].values()]
+    return {name for value in values for name in own_options(value)}
+
+
+def free_option(name: str) -> Option:
+    return Option(name, Anything(), None, "An option of a plug-in.")
+
+
+class EntryReader:
+    def __init__(self, datasets: Collection[str], problems: Problems) -> None:
+        self.datasets = datasets
+        self.problems = problems
+        self.labels: list[str] = []
+        """Of every entry, sound or not."""
+        self.brought: set[str] = set()
+        """The options of every plug-in seen."""
+        self.lost_plug_in = False
+        """Whether a plug-in could not be read, so that its options are unknown."""
+
+    def parts(self, nodes: Mapping[str, Node]) -> dict[str, Stated]:
+        """The backbone, norm and skip among `nodes`. They come first, as they may bring options of their own."""
+        parts = {
+            name: self._state(OPTIONS[name], nodes[name]) for name in ("backbone", "norm", "skip") if name in nodes
+        }
+        self.brought |= brought_by(parts)
+        return parts
+
+    def options(
+        self, nodes: Mapping[str, Node], free: Collection[str], other_keys: Collection[str], lenient: bool = False
+    ) -> dict[str, Stated]:
+        """`free` names the options of plug-ins. With `lenient`, an unknown key may belong to a missing plug-in."""
+        stated = {}
+        for name, node in nodes.items():
+            if name in other_keys:
+                continue
+            if name == "seeds":
+                stated[name] = SeedReader(self.datasets, self.problems).read(node)
+            elif name in OPTIONS or name in free:
+                stated[name] = self._state(OPTIONS.get(name) or free_option(name), node)
+            elif not lenient:
+                self.problems.add(node, _unknown_key(name, [*OPTIONS, "seeds", *free, *other_keys]))
+        return stated
+
+    def entry(self, node: Node, shared_parts: Mapping[str, Stated]) -> Entry | None:
+        nodes = self._keys(node)
+        use = nodes.get("use") or nodes.get("name")
+        if use is None:
+            self.problems.add(node, "a model needs `use`: a built-in model, or `file.py:Class`.")
+        model = self._model(use) if use else None
+        label = self._label(nodes, model, node)
+
+        own: dict[str, Stated] = {}
+        free = set()
+        if model and model.architecture == "plugin":
+            free = set(own_options(model.name))
+            # Its `norm` or `heads` is its own affair, while its `lr` is ours.
+            for name in free & nodes.keys():
+                if name not in OPTIONS or "plugin" not in OPTIONS[name].architectures:
+                    own[name] = self._state(free_option(name), nodes.pop(name))
+            self.brought |= free
+        parts = self.parts(nodes)
+        free |= brought_by({**shared_parts, **parts})
+        lenient = lacks_plug_in(nodes, parts) or (model is None and use is not None and ".py" in use.text)
+        stated = own | self.options(nodes, free, ENTRY_KEYS, lenient)
+        self.lost_plug_in |= lenient
+        if model is None or label is None or lenient:
+            return None
+        return Entry(label, model, node.place, stated)
+
+    def _keys(self, node: Node) -> dict[str, Node]:
+        if not isinstance(node.value, dict):
+            return {"use": node}
+        for key, child in node.value.items():
+            if key in builtin.models() and not node.value.keys() & set(ENTRY_KEYS):
+                self.problems.add(child, f"write `- use: {key}`, and put its options below `use`, in line with it.")
+                return {"use": Node(key, child.place, key)}
+        return dict(node.value)
+
+    def _model(self, node: Node) -> builtin.Model | None:
+        name = self.problems.text(node, "a model")
+        if name is None or name in builtin.models():
+            return builtin.models().get(name or "")
+        if re.fullmatch(PLUG_IN, name):
+            try:
+                return builtin.Model(locate(node, name), "A plug-in", "plugin")
+            except InputError as error:
+                self.problems.add(node, str(error))
+                return None
+        if "," in name:
+            fix = "Write several as `[a, b]`."
+        elif ".py" in name:
+            fix = "Name a plug-in as `file.py:Class`."
+        else:
+            fix = suggest(name, builtin.models())
+        self.problems.add(node, f"there is no model {node.shown}. {fix}")
+        return None
+
+    def _label(self, nodes: Mapping[str, Node], model: builtin.Model | None, entry: Node) -> str | None:
+        if "name" in nodes and "use" in nodes:
+            label = read_name(nodes["name"], self.problems, LABEL)
+        else:
+            label = model.name.rpartition(":")[2] if model else None
+        if label in self.labels:
+            self.problems.add(entry, f"two models are called `{label}`. Give one its own `name`, beside `use`.")
+            return None
+        if label:
+            self.labels.append(label)
+        return label
+
+    def _state(self, option: Option, node: Node) -> Stated:
+        return AxisReader(option, self.datasets, self.problems).read(node)
+
+
+def lacks_plug_in(nodes: Mapping[str, Node], parts: Mapping[str, Stated]) -> bool:
+    """Whether a part that was named could not be read, and may have been a plug-in."""
+    return any(not part.sound and re.search(r"\.py|Conv", str(nodes[name].plain())) for name, part in parts.items())
+
+
+def _unknown_key(name: str, known: list[str]) -> str:
+    fix = f"Did you mean `{OTHER_WORDS[name]}`?" if name in OTHER_WORDS else suggest(name, known)
+    return f"there is no option {quoted(name)}. {fix}"

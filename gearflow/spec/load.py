@@ -1,0 +1,78 @@
+"""From a spec file to its runs."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from gearflow.errors import InputError
+from gearflow.spec.design import Design, read_design
+from gearflow.spec.kinds import spell
+from gearflow.spec.node import Node, Place
+from gearflow.spec.options import OPTIONS
+from gearflow.spec.problems import Problems, quoted, suggest
+from gearflow.spec.report import REPORT_KEYS, Scope, check_report
+from gearflow.spec.study import Run, Study
+
+SCALES = ("full", "quick", "smoke")
+
+
+def load_spec(path: Path, *, datasets: Collection[str] | None = None, scale: str = "full") -> Study:
+    """Raises `SpecError` with every fault. If `datasets` names none of the spec's, the study has no runs."""
+    return load_with_design(path, datasets=datasets, scale=scale)[0]
+
+
+def load_with_design(
+    path: Path, *, datasets: Collection[str] | None = None, scale: str = "full"
+) -> tuple[Study, Design]:
+    """The study, and the design that says where each of its values came from."""
+    if scale not in SCALES:
+        raise InputError(f"There is no scale {quoted(scale)}. {suggest(scale, SCALES)}")
+    problems = Problems()
+    design = read_design(path.resolve(), lambda name: datasets is None or name in datasets, scale, problems)
+    runs = tuple(run for block in design.blocks for run in block.runs(problems))
+    _check_pairing(design, problems)
+    if not runs and not problems and datasets is None:
+        problems.add(design.keys["exclude"], "`exclude` leaves nothing to run. Narrow its rules.")
+    problems.raise_if_any()
+
+    swept = tuple({name: None for run in runs for name in run.swept})
+    report = _report(design, runs, swept, scale == "full" and datasets is None, problems)
+    problems.raise_if_any()
+    return Study(path.absolute(), design.title, design.datasets, runs, swept, report), design
+
+
+def _check_pairing(design: Design, problems: Problems) -> None:
+    """Recipes must not put models on different splits, where a table would show them side by side."""
+    first: dict[str | None, Any] = {}
+    for block in design.blocks:
+        for axis in block.options["split"]:
+            if isinstance(axis.source, Place) or "split" in block.unsound:
+                continue
+            other = first.setdefault(block.dataset, axis.values[0])
+            if other != axis.values[0] and {spell(other), spell(axis.values[0])} != {"auto", "public"}:
+                source = block.tree.axis.source
+                problems.add(
+                    source if isinstance(source, Place) else block.entry.place,
+                    f"these recipes split the nodes differently, as {spell(other)} and as {spell(axis.values[0])}, "
+                    "so their scores cannot be compared. State one `split` at the top level.",
+                )
+
+
+def _report(design: Design, runs: Sequence[Run], swept: Collection[str], whole: bool, problems: Problems) -> Any:
+    nodes = {key: design.keys[key] for key in REPORT_KEYS if key in design.keys}
+    if not nodes:
+        return {}
+
+    def complain(path: tuple[str | int, ...], message: str) -> None:
+        node = Node(nodes)
+        for step in path:
+            children = dict(enumerate(node.value)) if isinstance(node.value, list) else node.value
+            if not isinstance(children, dict) or step not in children:
+                break
+            node = children[step]
+        problems.add(node, message)
+
+    folder = nodes.get("reference", design.keys["datasets"]).place.file.parent
+    options = [*OPTIONS, *design.plug_in_options]
+    scope = Scope(runs, swept, design.dataset_names, design.model_names, options, whole, folder)
+    return check_report({key: node.plain() for key, node in nodes.items()}, scope, complain)

@@ -1,0 +1,107 @@
+"""Collecting every fault in a spec, so that the user mends them in one go."""
+
+import difflib
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NoReturn
+
+from gearflow.errors import InputError
+from gearflow.spec.node import Node, Place, short_path
+
+MOST_SHOWN = 100
+MOST_LISTED = 25
+
+
+class SpecError(InputError):
+    """One or more faults, each on a line that starts with `file:line`."""
+
+    def __init__(self, problems: Iterable[str]) -> None:
+        self.problems = list(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+class Problems:
+    """The faults found so far. Its readers report what is wrong and return what can still be checked."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Place, str], None] = {}
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def add(self, where: Node | Place, message: str) -> None:
+        self._found[where.place if isinstance(where, Node) else where, message] = None
+        if len(self._found) >= MOST_SHOWN:
+            raise SpecError([*self._lines(), f"Stopped after {MOST_SHOWN} errors."])
+
+    def raise_if_any(self) -> None:
+        if self._found:
+            raise SpecError(self._lines())
+
+    def stop(self, where: Node | Place, message: str) -> NoReturn:
+        """Report a fault after which nothing more can be checked."""
+        self.add(where, message)
+        raise SpecError(self._lines()) from None
+
+    def mapping(self, node: Node, what: str, keys: Collection[str] | None = None) -> dict[str, Node]:
+        """The entries of a mapping, without those that `keys` does not allow."""
+        if not isinstance(node.value, dict):
+            self.add(node, f"{what} must be `key: value` pairs, not {node.shown}.")
+            return {}
+        if keys is None:
+            return dict(node.value)
+        for key, child in node.value.items():
+            if key not in keys:
+                self.add(child, f"{what} has no key {quoted(key)}. {suggest(key, keys)}")
+        return {key: child for key, child in node.value.items() if key in keys}
+
+    def items(self, node: Node, what: str) -> list[Node]:
+        """The items of a list. A single item needs no brackets."""
+        if node.value is None:
+            self.add(node, f"{what} is empty. List something under it, or remove it.")
+            return []
+        return node.value if isinstance(node.value, list) else [node]
+
+    def text(self, node: Node, what: str) -> str | None:
+        """A scalar as it was typed, so that `007` stays `007`."""
+        if isinstance(node.value, list | dict) or not node.text or "\0" in node.text:
+            self.add(node, f"{what} must be text, not {node.shown}.")
+            return None
+        return node.text
+
+    def _lines(self) -> list[str]:
+        in_order = sorted(self._found, key=lambda problem: problem[0])
+        return [f"{place}: {message}" if place.line else message for place, message in in_order]
+
+
+def quoted(text: str) -> str:
+    """The user's words for a message: short, and with nothing that a terminal would act on."""
+    return Node(text, text=text).shown
+
+
+def suggest(word: str, words: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid word, or else all of them."""
+    by_folded = {known.casefold(): known for known in words}
+    if close := difflib.get_close_matches(word.casefold()[:100], by_folded, n=1):
+        return f"Did you mean `{by_folded[close[0]]}`?"
+    if len(by_folded) > MOST_LISTED:
+        return "`gearflow list` shows what there is."
+    return f"Choose from: {', '.join(by_folded.values())}."
+
+
+def file_fault(path: Path, fix: str = "A path in a spec counts from that spec's folder.") -> str | None:
+    """Why a file cannot be read."""
+    shown = short_path(path)
+    # Unlike Path.exists, this does not raise for a name that is too long.
+    if not os.access(path, os.F_OK):
+        beside = [file.name for file in path.parent.glob("*")] if os.access(path.parent, os.R_OK) else []
+        if close := difflib.get_close_matches(path.name, beside[:1000], n=1, cutoff=0.8):
+            return f"there is no file {shown}. Did you mean `{close[0]}`?"
+        return f"there is no file {shown}. {fix}"
+    if not path.is_file():
+        return f"{shown} is not a file. Name a file, not its folder."
+    return None if os.access(path, os.R_OK) else f"{shown} cannot be read. Check its permissions."
