@@ -107,7 +107,7 @@ class _Checker:
             place = (section, name)
             if not re.fullmatch(words.NAME_PATTERN, str(name)):
                 self.complain(place, f"`{name}` becomes a file name: use up to 64 of a-z, 0-9, - and _.")
-            elif section == "tables" and (name in words.BUILT_IN_TABLES or str(name).endswith("-differences")):
+            elif section == "tables" and re.fullmatch(words.BUILT_IN_TABLES, str(name)):
                 self.complain(place, f"The report makes a table called `{name}` itself. Choose another name.")
             if not isinstance(entry, dict):
                 self.complain(place, f"`{name}` needs keys, such as `{{kind: {default}}}`.")

@@ -85,8 +85,8 @@ CLAIMS = {
 }
 """A claim's kind is whichever of these keys it has."""
 
-BUILT_IN_TABLES = ("claims", "published", "graphs", "best", "choices", "classes", "confusion", "problems")
-"""Names under tables/ that the report takes for itself, as it does any that end in `-differences`."""
+BUILT_IN_TABLES = r"claims|claim-cases|published|graphs|best|choices|classes|confusion-\d+|problems|.*-differences"
+"""A pattern for the names under tables/ that the report takes for itself."""
 
 _NAMES = {"type": ["string", "array"], "items": {"type": "string"}}
 _SHAPES: dict[str, dict[str, Any]] = {

@@ -1,0 +1,129 @@
+"""A study as cells: one model with one setting on one dataset, over its seeds."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import product
+from typing import Any, TypeVar
+
+from gearflow.results.folder import Results
+from gearflow.spec.report_keys import plain
+
+Item = TypeVar("Item")
+Key = tuple[Any, ...]
+Selector = Mapping[str, Sequence[Any]]
+
+CONDITIONS = ("dataset", "split", "missing", "missing_pattern")
+"""What sets the problem. Cells that differ in one of these never compete."""
+
+
+class NoValue(Enum):
+    ABSENT = "–"
+    """The option does not apply to the cell."""
+    TUNED = "tuned"
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    number: int
+    settings: Mapping[str, Any]
+    """`dataset`, `model` and the options. All three are called dimensions."""
+    runs: Sequence[Mapping[str, Any]]
+    """The selected run of each seed that ended well, in the order of the seeds."""
+    planned: int
+    provisional: bool
+    note: str
+
+    def __getitem__(self, dimension: str) -> Any:
+        return self.settings.get(dimension, NoValue.ABSENT)
+
+    def key(self, dimensions: Iterable[str]) -> Key:
+        return tuple(self[dimension] for dimension in dimensions)
+
+    def choices(self, option: str) -> dict[int, Any]:
+        """Each seed's value of an option."""
+        configs = {run["seed"]: json.loads(run["config"]) for run in self.runs}
+        return {seed: plain(config[option]) for seed, config in configs.items() if option in config}
+
+
+def read_cells(results: Results) -> list[Cell]:
+    reported = results.runs[results.runs.selected & (results.runs.status == "ok")].sort_values("seed")
+    runs = group(reported.to_dict("records"), lambda run: run["cell"])
+    cells = []
+    for row in results.summary.to_dict("records"):
+        settings = {option: plain(value) for option, value in json.loads(row["config"]).items()}
+        for option in results.study["tuned"]:
+            if hasattr(row.get(f"{option}_chosen"), "__len__"):
+                settings[option] = NoValue.TUNED
+        settings |= {"dataset": row["dataset"], "model": row["model"]}
+        note = row["note"] if isinstance(row["note"], str) else ""
+        cells.append(
+            Cell(row["cell"], settings, runs.get(row["cell"], []), row["seeds_planned"], row["provisional"], note)
+        )
+    return cells
+
+
+def group(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
+    """The items by key, both in their first order."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def select(cells: Iterable[Cell], where: Selector) -> list[Cell]:
+    """The cells with these values. An option does not rule out a cell to which it does not apply."""
+    return [cell for cell in cells if all(cell[name] in (*values, NoValue.ABSENT) for name, values in where.items())]
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def values_of(cells: Iterable[Cell], dimension: str) -> list[Any]:
+    """The values that a dimension takes, numbers first and rising, then the others in the spec's order."""
+    values = [value for value in dict.fromkeys(cell[dimension] for cell in cells) if value is not NoValue.ABSENT]
+    return sorted(values, key=lambda value: (0, value) if is_number(value) else (1, 0))
+
+
+def varying(cells: Sequence[Cell], swept: Sequence[str]) -> list[str]:
+    """The dimensions that tell these cells apart: dataset, conditions, model, options. None may be averaged away."""
+    by_dataset = group(cells, lambda cell: cell["dataset"]).values()
+    by_model = group(cells, lambda cell: cell.key(("dataset", "model"))).values()
+    conditions = [name for name in CONDITIONS if any(len(values_of(part, name)) > 1 for part in by_dataset)]
+    found = ["dataset", *conditions, "model"]
+    for name in dict.fromkeys([*swept, *(name for cell in cells for name in cell.settings)]):
+        if name in found or not any(len({cell[name] for cell in part}) > 1 for part in by_model):
+            continue
+        # An option that is not swept may still follow one that is, as a recipe's values follow the depth.
+        if name in swept or _count(cells, [*found, name]) > _count(cells, found):
+            found.append(name)
+    return found
+
+
+def _count(cells: Iterable[Cell], dimensions: Sequence[str]) -> int:
+    return len({cell.key(dimensions) for cell in cells})
+
+
+def arrange(cells: Sequence[Cell], dimensions: Sequence[str], repeat: Sequence[str] = ()) -> list[tuple[Key, Cell]]:
+    """Each cell under its values of `dimensions`, in reading order.
+
+    A cell to which a dimension in `repeat` does not apply stands under every value of it: label propagation reads no
+    features, so its one score is the score at every missing rate.
+    """
+    placed = []
+    for part in group(cells, lambda cell: cell["dataset"]).values():
+        everywhere = {name: values_of(part, name) for name in repeat}
+        for cell in part:
+            options = [(cell[name] is NoValue.ABSENT and everywhere.get(name)) or [cell[name]] for name in dimensions]
+            placed += [(key, cell) for key in product(*options)]
+    order = reading_order(cells, dimensions)
+    return sorted(placed, key=lambda pair: order(pair[0]))
+
+
+def reading_order(cells: Sequence[Cell], dimensions: Sequence[str]) -> Callable[[Key], tuple[int, ...]]:
+    """A sort key for tuples of values of `dimensions`."""
+    ranks = [{value: rank for rank, value in enumerate(values_of(cells, name))} for name in dimensions]
+    return lambda key: tuple(rank.get(value, -1) for rank, value in zip(ranks, key, strict=True))

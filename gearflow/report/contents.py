@@ -1,0 +1,108 @@
+"""Everything that one spec's report holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gearflow.report import facts
+from gearflow.report.cells import CONDITIONS, group, is_number, select, values_of
+from gearflow.report.claims import Judgement, cases_table, claims_table, judge
+from gearflow.report.classes import best_table, class_tables
+from gearflow.report.defaults import Shown, default_tables, marked
+from gearflow.report.evidence import Evidence
+from gearflow.report.figures import plan_figure
+from gearflow.report.pivot import pivot
+from gearflow.report.plot import Plot
+from gearflow.report.published import published_table
+from gearflow.report.table import Table
+from gearflow.results.folder import Results
+
+
+@dataclass(frozen=True)
+class Contents:
+    results: Results
+    tables: Sequence[Sequence[Table]]
+    """The spec's own or the default ones, each followed by its paired differences if it has any."""
+    figures: Sequence[Plot]
+    curves: Plot | None
+    judgements: Sequence[Judgement]
+    standard: Mapping[str, Table]
+    """The tables that any report may have, by name. One that would be empty is absent."""
+
+
+def gather(results: Results) -> Contents:
+    evidence, study = Evidence(results), results.study
+    report = study["report"]
+    if "tables" in report:
+        tables = [_declared_table(evidence, name, declared) for name, declared in report["tables"].items()]
+    else:
+        tables = default_tables(evidence)
+    if "figures" in report:
+        figures = [_noted(plan_figure(evidence, name, entry), entry) for name, entry in report["figures"].items()]
+    else:
+        figures = _default_figures(evidence)
+    curves = None if "learning-curves" in report.get("figures", {}) else _learning_curves(evidence)
+    judgements = [judge(evidence, claim) for claim in report.get("claims", [])]
+    standard = [
+        claims_table(judgements),
+        cases_table(judgements),
+        published_table(evidence),
+        best_table(evidence),
+        *class_tables(evidence),
+        facts.choices_table(evidence),
+        facts.problems_table(evidence),
+    ]
+    unscaled = [
+        facts.graphs_table(evidence, "graphs", {}),
+        facts.all_settings(evidence),
+        facts.provenance_table(evidence),
+    ]
+    return Contents(
+        results,
+        [[marked(table, study) for table in shown] for shown in tables],
+        [marked(figure, study) for figure in figures],
+        marked(curves, study) if curves else None,
+        judgements,
+        {table.name: table for table in [*(marked(table, study) for table in standard), *unscaled] if table.rows},
+    )
+
+
+def _declared_table(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> list[Table]:
+    if declared["kind"] == "pivot":
+        table, *differences = pivot(evidence, name, declared)
+        return [_noted(table, declared), *differences]
+    make = facts.graphs_table if declared["kind"] == "graphs" else facts.settings_table
+    return [_noted(make(evidence, name, declared), declared)]
+
+
+def _noted(shown: Shown, declared: Mapping[str, Any]) -> Shown:
+    return replace(shown, notes=[declared["note"], *shown.notes]) if "note" in declared else shown
+
+
+def _default_figures(evidence: Evidence) -> list[Plot]:
+    """The score along the main swept number, or else as bars; and whatever diagnostics and positions there are."""
+    cells, results = evidence.cells, evidence.results
+    swept = sorted(evidence.varying(cells), key=lambda name: (name != "layers", name not in CONDITIONS))
+    numeric = [name for name in swept if sum(map(is_number, values_of(cells, name))) > 1]
+    kind = {"kind": "line", "x": numeric[0]} if numeric else {"kind": "bars"}
+    figures = [plan_figure(evidence, evidence.metric.replace("_", "-"), {**kind, "value": f"test_{evidence.metric}"})]
+    if not results.diagnostics.empty:
+        diagnosed = [cell for cell in cells if any(run["run_id"] in evidence.layers for run in cell.runs)]
+        by_model = group(diagnosed, lambda cell: cell.key(("dataset", "model"))).values()
+        deepest = [cell for own in by_model for cell in select(own, {"layers": values_of(own, "layers")[-1:]})]
+        for name in ("spectrum", "layer-weights", "influence"):
+            plot = plan_figure(evidence, name, {"kind": name, "series": ["model", "layers"]}, deepest)
+            figures += [plot] if plot.records else []
+    if not results.nodes.empty:
+        figures.append(plan_figure(evidence, "nodes", {"kind": "node-scatter"}))
+    return figures
+
+
+def _learning_curves(evidence: Evidence) -> Plot | None:
+    """Each model at its best setting by validation score."""
+    by_model = group(evidence.cells, lambda cell: cell.key(("dataset", "model"))).values()
+    best = [cell for cells in by_model if (cell := evidence.best(cells))]
+    swept = [name for name in evidence.varying(evidence.cells) if name not in CONDITIONS]
+    declared = {"kind": "curves", "title": "Learning curves of each model's best setting", "series": swept}
+    plot = plan_figure(evidence, "learning-curves", declared, best)
+    return plot if plot.records else None

@@ -1,0 +1,115 @@
+"""The numbers behind a report: each cell's value of a measure, seed by seed, and why any are lacking."""
+
+import math
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from gearflow.report.cells import Cell, Selector, group, is_number, read_cells, select, values_of, varying
+from gearflow.report.wording import one_line
+from gearflow.results.folder import Results
+from gearflow.results.significance import Sample, spread
+from gearflow.spec.report_keys import DIAGNOSTICS, SHARES, TIMINGS
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One measure of one cell."""
+
+    sample: Sample
+    planned: int
+    flaw: str
+    """Why the sample is not the one that was planned; empty if it is. A flawed reading is shown but not compared."""
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.sample.values()) if self.sample else math.nan
+
+    @property
+    def spread(self) -> float:
+        return spread(list(self.sample.values()))
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "mean": self.mean,
+            "std": self.spread,
+            "seeds": len(self.sample),
+            "seeds_planned": self.planned,
+            "note": self.flaw or None,
+        }
+
+
+class Evidence:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.study = results.study
+        self.cells = read_cells(results)
+        self.graphs = {row["dataset"]: row for row in results.graphs.to_dict("records")}
+
+    def select(self, where: Selector | None) -> list[Cell]:
+        return select(self.cells, where or {})
+
+    def varying(self, cells: Sequence[Cell]) -> list[str]:
+        return varying(cells, self.study["swept"])
+
+    def why_absent(self, dataset: str) -> str:
+        """Why a dataset has no statistics."""
+        return one_line(self.study["unavailable"].get(dataset, "the dataset has not been prepared yet"))
+
+    @cached_property
+    def metric(self) -> str:
+        """The score that the study is about: the one that all its runs select by, or else accuracy."""
+        chosen = values_of(self.cells, "select_by")
+        return chosen[0] if len(chosen) == 1 and f"val_{chosen[0]}" in SHARES else "accuracy"
+
+    @cached_property
+    def layers(self) -> dict[str, list[dict[str, Any]]]:
+        """Each run's diagnostics, first layer first."""
+        return group(self.results.diagnostics.sort_values("layer").to_dict("records"), lambda row: row["run_id"])
+
+    @cached_property
+    def timed_on(self) -> tuple[str, str] | None:
+        """The machine and device with the most runs timed alone. Times from any other are not comparable."""
+        machines = Counter(_machine(run) for cell in self.cells for run in cell.runs if run["timed_alone"])
+        return machines.most_common(1)[0][0] if machines else None
+
+    def read(self, cell: Cell, measure: str) -> Reading:
+        values = {run["seed"]: self._value(run, measure) for run in cell.runs}
+        sample = {seed: value for seed, value in values.items() if is_number(value) and math.isfinite(value)}
+        flaws = [one_line(cell.note.removeprefix("not run: "))] if cell.note else []
+        if len(sample) < len(values):
+            flaws.append(_why_unmeasured(measure))
+        if not flaws and (cell.provisional or len(sample) < cell.planned):
+            flaws.append("some runs have not finished")
+        return Reading(sample, cell.planned, "; ".join(flaws))
+
+    def best(self, cells: Sequence[Cell]) -> Cell | None:
+        """The cell with the best mean validation score, among those that hide the fewest features."""
+        fewest = select(cells, {"missing": values_of(cells, "missing")[:1]})
+        readings = {cell: self.read(cell, f"val_{self.metric}") for cell in fewest}
+        measured = [cell for cell in fewest if readings[cell].sample]
+        return max(measured, key=lambda cell: (not readings[cell].flaw, readings[cell].mean), default=None)
+
+    def _value(self, run: Mapping[str, Any], measure: str) -> Any:
+        if measure in DIAGNOSTICS:
+            return self.layers.get(run["run_id"], [{}])[-1].get(measure)
+        if measure in TIMINGS:
+            if not run["timed_alone"] or _machine(run) != self.timed_on:
+                return None
+            return run["train_seconds"] / (max(run["epochs"], 1) if measure == "epoch_seconds" else 1)
+        return run.get(measure)
+
+
+def _machine(run: Mapping[str, Any]) -> tuple[str, str]:
+    return run["environment"], run["device"]
+
+
+def _why_unmeasured(measure: str) -> str:
+    if measure in TIMINGS:
+        return "times count only from runs made alone and uninterrupted, all on one machine"
+    if measure in DIAGNOSTICS:
+        return "no diagnostics: they need `diagnostics: true` and a hidden layer"
+    return f"these runs have no {measure}"

@@ -1,0 +1,71 @@
+"""What can be measured of a run, and how its numbers are written."""
+
+import math
+from dataclasses import dataclass
+
+from gearflow.spec.report_keys import SHARES
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    words: str
+    higher_is_better: bool = True
+    unit: str = ""
+    ranks: bool = True
+    """False where no direction is better in itself, so that nothing is set in bold."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.words[0].upper()}{self.words[1:]}" + (f" ({self.unit})" if self.unit else "")
+
+    @property
+    def factor(self) -> int:
+        return 100 if self.unit == "%" else 1
+
+    def number(self, value: float, *, fine: bool = False, signed: bool = False) -> str:
+        sign = "+" if signed else ""
+        if self.unit == "%":
+            text = f"{100 * value:{sign}.{2 if fine else 1}f}"
+        else:
+            text = f"{value:{sign},.0f}" if abs(value) >= 100 else f"{value:{sign}.3g}"
+        return text.replace("-", "−", 1) if text.startswith("-") else text
+
+    def with_spread(self, mean: float, spread: float | None, *, fine: bool = False) -> str:
+        if spread is None or math.isnan(spread):
+            return self.number(mean, fine=fine)
+        return f"{self.number(mean, fine=fine)} ± {self.number(spread, fine=fine)}"
+
+    def between(self, low: float, high: float, *, signed: bool = True) -> str:
+        if math.isinf(low):
+            return "no interval from one seed"
+        return f"{self.number(low, fine=True, signed=signed)} to {self.number(high, fine=True, signed=signed)}"
+
+
+def _share(name: str) -> Measure:
+    part, metric = name.split("_", 1)
+    words = {"macro_f1": "macro F1", "roc_auc": "ROC AUC"}.get(metric, metric.replace("_", " "))
+    return Measure(name, f"{'validation' if part == 'val' else part} {words}", unit="%")
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        *map(_share, SHARES),
+        Measure("test_loss", "test loss", higher_is_better=False),
+        Measure("val_loss", "validation loss", higher_is_better=False),
+        Measure("parameters", "parameters", higher_is_better=False, ranks=False),
+        Measure("best_epoch", "best epoch", higher_is_better=False, ranks=False),
+        Measure("train_seconds", "training time", higher_is_better=False, unit="s"),
+        Measure("epoch_seconds", "time per epoch", higher_is_better=False, unit="s"),
+        Measure("numerical_rank", "numerical rank", ranks=False),
+        Measure("effective_rank", "effective rank", ranks=False),
+        Measure("dirichlet_energy", "Dirichlet energy", ranks=False),
+        Measure("mad", "mean average distance", ranks=False),
+    )
+}
+
+
+def measure_of(name: str) -> Measure:
+    """A known measure, or a plain number such as a graph's diameter."""
+    return MEASURES.get(name) or Measure(name, name.replace("_", " "), ranks=False)
