@@ -19,7 +19,8 @@ FEWEST_CHOICES = 5
 
 @dataclass(frozen=True)
 class Case:
-    dataset: str
+    subject: str
+    """The dataset; or the model or setting that the build lacks."""
     name: str
     values: Sequence[float]
     flaw: str
@@ -29,7 +30,19 @@ class Case:
 def cases_of(evidence: Evidence, claim: Mapping[str, Any]) -> list[Case]:
     make = {"better": _leads, "near": _distances, "grows_with": _rises}[claim["kind"]]
     by_dataset = group(evidence.select(claim.get("where")), lambda cell: cell["dataset"])
-    return [case for cells in by_dataset.values() for case in make(evidence, cells, claim)]
+    cases = [case for cells in by_dataset.values() for case in make(evidence, cells, claim)]
+    return [*cases, *_unbuilt(evidence, claim)]
+
+
+def _unbuilt(evidence: Evidence, claim: Mapping[str, Any]) -> Iterator[Case]:
+    """What the claim names and this build leaves out. Without these, a claim about three depths could hold on one."""
+    covered = evidence.select(claim.get("where"))
+    for selector in (claim.get(key, {}) for key in ("where", "better", "than")):
+        for name, wanted in selector.items():
+            # Where nothing is covered, blame only the values that the whole build lacks.
+            built = values_of(covered or evidence.cells, name)
+            for phrase in (describe([name], [value]) for value in wanted if value not in built):
+                yield Case(phrase, "", [], "left out of this build")
 
 
 def _leads(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) -> Iterator[Case]:

@@ -54,10 +54,10 @@ class Judgement:
         reasons = {finding.reason for finding in self.findings}
         if len(reasons) == 1 and "" not in reasons:
             return reasons.pop()
-        by_dataset = group(self.findings, lambda finding: finding.case.dataset)
-        by_verdict = group(by_dataset, lambda dataset: _combine(by_dataset[dataset]))
+        by_subject = group(self.findings, lambda finding: finding.case.subject)
+        by_verdict = group(by_subject, lambda subject: _combine(by_subject[subject]))
         return "; ".join(
-            f"{verdict} on {', '.join(by_verdict[verdict])}" for verdict in Verdict if verdict in by_verdict
+            f"{verdict} for {', '.join(by_verdict[verdict])}" for verdict in Verdict if verdict in by_verdict
         )
 
 
@@ -125,7 +125,7 @@ def cases_table(judgements: Sequence[Judgement]) -> Table:
         measure = judgement.measure
         for finding in judgement.findings:
             case, interval = finding.case, finding.interval
-            names = {"claim": judgement.says, "dataset": case.dataset, "case": case.name}
+            names = {"claim": judgement.says, "subject": case.subject, "case": case.name}
             numbers = ["", "", ""]
             if interval:
                 mean = measure.number(interval.mean, fine=True, signed=True)
@@ -134,6 +134,6 @@ def cases_table(judgements: Sequence[Judgement]) -> Table:
             rows.append([*map(label, names.values()), *map(Entry, numbers), verdict])
             outcome = {"verdict": str(finding.verdict), "note": finding.reason or None}
             records.append({**names, **(vars(interval) if interval else {}), **outcome})
-    header = ["claim", "dataset", "case", "mean", "interval", "seeds", "verdict"]
+    header = ["claim", "for", "case", "mean", "interval", "seeds", "verdict"]
     notes = ["The mean is the lead, distance or rise that the claim tests. Leads in scores are in points."]
     return Table("claim-cases", "Claims, case by case", header, rows, records, notes + footnotes.notes(), 1)

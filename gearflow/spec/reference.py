@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +33,13 @@ def read_reference(path: Path, options: Collection[str]) -> list[dict[str, Any]]
         raise InputError(f"{path} is not UTF-8 CSV ({error}). Save it as CSV UTF-8.") from error
     header = [name.lower() for name in header]
     _check_header(path, header, options)
+    if not rows:
+        raise InputError(f"{path} has no rows under its header. Add some, or remove `reference`.")
     checked = []
     for line, fields in rows:
         try:
-            if any(fields[len(header) :]) or any(
-                field for name, field in zip(header, fields, strict=False) if not name
-            ):
-                raise ValueError("there is a value outside the named columns. Write decimals with a point")
-            checked.append(_row({name: field for name, field in zip(header, fields, strict=False) if field}, options))
+            filled = {name: field for name, field in zip_longest(header, fields, fillvalue="") if field}
+            checked.append(_row(filled, options))
         except ValueError as error:
             raise InputError(f"{path}:{line}: {error}.") from error
     return checked
@@ -70,6 +70,8 @@ def _check_header(path: Path, header: list[str], options: Collection[str]) -> No
 
 
 def _row(fields: Mapping[str, str], options: Collection[str]) -> dict[str, Any]:
+    if "" in fields:
+        raise ValueError("there is a value outside the named columns. Write decimals with a point")
     value = fields.get("value", "test_accuracy")
     if value not in (*VALUES, *GRAPH_FACTS, *(f"{option}_chosen" for option in options)):
         raise ValueError(f"`{value}` is not a measured value, a graph's statistic or OPTION_chosen")
@@ -82,6 +84,8 @@ def _row(fields: Mapping[str, str], options: Collection[str]) -> dict[str, Any]:
             raise ValueError(f"`{name}` is `{fields[name]}`. Write a plain number, such as 0.815")
         if value in SHARES and not 0 <= number <= 1:
             raise ValueError(f"{value} lies in [0, 1], but `{name}` is {fields[name]}. Write 81.5% or 0.815")
+        if value in GRAPH_FACTS and not number.is_integer():
+            raise ValueError(f"{value} is a whole number, but `{name}` is {fields[name]}. Write it without separators")
     where = {name: fields[name] for name in ("dataset", "model") if name in fields}
     where |= {name: _setting(text) for name, text in fields.items() if name not in COLUMNS}
     return {"source": fields.get("source", ""), "value": value, "std": None, **numbers, "where": where}

@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from gearflow.errors import InputError
 from gearflow.spec import report_keys as words
+from gearflow.spec.problems import quoted, suggest
 from gearflow.spec.reference import read_reference
 from gearflow.spec.report_keys import Kind, plain, report_schema
 from gearflow.spec.study import Run
@@ -92,10 +92,7 @@ class _Checker:
     def one_of(self, place: Place, value: Any, allowed: Collection[Any], what: str) -> bool:
         if not isinstance(value, list | dict) and value in allowed:
             return True
-        names = sorted(map(str, allowed))
-        close = get_close_matches(str(value), names, n=1)
-        fix = f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(names) or 'nothing'}."
-        self.complain(place, f"`{value}` is not {what}. {fix}")
+        self.complain(place, f"{quoted(str(value))} is not {what}. {suggest(str(value), sorted(map(str, allowed)))}")
         return False
 
     def named(self, section: str, declared: Any, kinds: Mapping[str, Kind], default: str) -> dict[str, Any]:
@@ -106,11 +103,11 @@ class _Checker:
         for name, entry in declared.items():
             place = (section, name)
             if not re.fullmatch(words.NAME_PATTERN, str(name)):
-                self.complain(place, f"`{name}` becomes a file name: use up to 64 of a-z, 0-9, - and _.")
+                self.complain(place, f"{quoted(str(name))} becomes a file name: use up to 64 of a-z, 0-9, - and _.")
             elif section == "tables" and re.fullmatch(words.BUILT_IN_TABLES, str(name)):
-                self.complain(place, f"The report makes a table called `{name}` itself. Choose another name.")
+                self.complain(place, f"the report makes a table called `{name}` itself. Choose another name.")
             if not isinstance(entry, dict):
-                self.complain(place, f"`{name}` needs keys, such as `{{kind: {default}}}`.")
+                self.complain(place, f"{quoted(str(name))} needs keys, such as `{{kind: {default}}}`.")
                 continue
             kind = entry.get("kind", default)
             if self.one_of((*place, "kind"), kind, kinds, f"a kind of {section[:-1]}"):
@@ -127,7 +124,7 @@ class _Checker:
             place = ("claims", index)
             kinds = [kind for kind in words.CLAIMS if isinstance(entry, dict) and kind in entry]
             if len(kinds) != 1:
-                self.complain(place, "A claim has exactly one of `better`, `near` and `grows_with`.")
+                self.complain(place, "a claim has exactly one of `better`, `near` and `grows_with`.")
                 continue
             claim = self.entry(place, entry, words.CLAIMS[kinds[0]], f"a claim with `{kinds[0]}`")
             self.claim_can_be_judged(place, claim)
@@ -137,9 +134,9 @@ class _Checker:
     def claim_can_be_judged(self, place: Place, claim: Mapping[str, Any]) -> None:
         margin = claim.get("margin", 0)
         if "better" in claim and claim.get("value", "test_accuracy") in words.SHARES and abs(margin) >= 1:
-            self.complain((*place, "margin"), f"Scores lie in [0, 1]: for {margin:g} points write {margin / 100:g}.")
+            self.complain((*place, "margin"), f"scores lie in [0, 1]: for {margin:g} points write {margin / 100:g}.")
         if "near" in claim and margin < 0:
-            self.complain((*place, "margin"), "The margin of `near` is a distance, so it cannot be negative.")
+            self.complain((*place, "margin"), "the margin of `near` is a distance, so it cannot be negative.")
         if not self.scope.whole:
             return
         if "best" in claim and claim["best"] not in {*self.scope.swept, *self.tuned}:
@@ -164,7 +161,7 @@ class _Checker:
             self.one_of((*place, "chosen"), name, self.tuned, "a tuned option")
         diagnosed = not self.scope.runs or any(run.settings.get("diagnostics") for run in self.scope.runs)
         if (kind.needs_diagnostics or checked.get("value") in words.DIAGNOSTICS) and not diagnosed:
-            self.complain(place, "This shows diagnostics. Add `diagnostics: true` to the spec; nothing is retrained.")
+            self.complain(place, "this shows diagnostics. Add `diagnostics: true` to the spec; nothing is retrained.")
         if kind is words.FIGURES["by-layer"] and "value" in checked:
             self.one_of((*place, "value"), checked["value"], words.DIAGNOSTICS, "measured at every layer")
         return checked
@@ -188,7 +185,7 @@ class _Checker:
             case "selector":
                 return self.selector(place, value if isinstance(value, dict) else {"model": value})
         wanted = {"text": "text", "number": "a number", "target": "a number or `diameter`"}[shape]
-        self.complain(place, f"`{place[-1]}` must be {wanted}, not `{value}`.")
+        self.complain(place, f"`{place[-1]}` must be {wanted}, not {quoted(str(value))}.")
         return None
 
     def selector(self, place: Place, selector: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -199,7 +196,7 @@ class _Checker:
             is_label = name in ("dataset", "model")
             checked[name] = [str(value) if is_label else plain(value) for value in _listed(wanted)]
             if not checked[name]:
-                self.complain((*place, name), "An empty list matches nothing. Name a value.")
+                self.complain((*place, name), "an empty list matches nothing. Name a value.")
             elif name in self.tuned and name not in self.values and self.scope.whole:
                 self.complain((*place, name), f"`{name}` is tuned, so no cell has one value of it. Sweep it instead.")
             elif self.scope.whole:

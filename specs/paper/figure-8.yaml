@@ -1,0 +1,23 @@
+extends: _protocol.yaml
+title: "Figure 8: the contrastive weight α"
+datasets: [cora]
+models: [geargnn]
+layers: 60
+epochs: 3000
+contrast_weight: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1] # the text names 0, 0.001, 0.03 and 1
+
+quick:
+  layers: 16
+  contrast_weight: [0, 0.03, 1]
+
+tables:
+  contrast-weight: {title: Test accuracy by α, rows: [model, contrast_weight], columns: [dataset, layers]}
+figures:
+  figure-8: {title: "Figure 8: test accuracy by α", x: contrast_weight, panels: [dataset, layers]}
+
+claims:
+  - says: α = 0.03 is more than 1.8 points above α = 0
+    better: {contrast_weight: 0.03}
+    than: {contrast_weight: 0}
+    margin: 0.018
+  - {says: α = 0.03 beats α = 1, better: {contrast_weight: 0.03}, than: {contrast_weight: 1}, margin: 0}

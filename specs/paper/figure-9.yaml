@@ -1,0 +1,22 @@
+extends: _protocol.yaml
+title: "Figure 9: running time"
+datasets: [cora]
+models: [geargnn-s, geargnn]
+layers: [10, 20, 30, 40, 50, 60] # the text gives no depths
+threads: 1
+
+quick:
+  layers: [4, 8, 12]
+  seeds: 2
+
+tables:
+  time: {title: Training time by depth, value: train_seconds}
+figures:
+  figure-9: {title: "Figure 9: training time by depth", x: layers, value: train_seconds}
+
+claims:
+  - says: Without the similarity, GearGNN trains faster
+    better: geargnn-s
+    than: geargnn
+    value: train_seconds
+    margin: 0

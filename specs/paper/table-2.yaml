@@ -1,0 +1,52 @@
+extends: _protocol.yaml
+title: "Tables 2, 5 and 6, Figure 4: depth on the small graphs"
+datasets: [cora, citeseer, pubmed, reddit-small]
+models: [gcn, pairnorm, dropedge, gcnii, dgn, contranorm, geargnn]
+layers: [2, 16, 32, 64]
+diagnostics: true
+
+quick:
+  layers: [2, 16, 64]
+  exclude:
+    - {model: contranorm}
+    - {model: [pairnorm, dropedge, gcnii, dgn], layers: 64}
+
+tables:
+  table-2: {title: "Table 2: test accuracy by depth", rows: [dataset, model], columns: layers}
+  table-5: {kind: graphs, title: "Table 5: graph statistics"}
+  table-6:
+    kind: settings
+    title: "Table 6: GearGNN's λ (decay) and α (contrast_weight)"
+    options: [decay, contrast_weight]
+    where: {model: geargnn}
+figures:
+  depth: {title: Test accuracy by depth, x: layers}
+  figure-4: {title: "Figure 4: non-zero singular values by depth", x: layers, value: numerical_rank}
+
+reference: {file: published.csv, source: [Table 2, Table 5]}
+claims:
+  - says: At 16, 32 and 64 layers GearGNN beats every baseline
+    better: geargnn
+    than: [gcn, pairnorm, dropedge, gcnii, dgn, contranorm]
+    where: {layers: [16, 32, 64]}
+    margin: 0
+  - says: At 64 layers GearGNN is more than 20 points above GCN
+    better: geargnn
+    than: gcn
+    where: {layers: 64}
+    margin: 0.2
+  - says: GearGNN at 64 layers is within a point of itself at 16, or better
+    better: {layers: 64}
+    than: {layers: 16}
+    where: {model: geargnn}
+    margin: -0.01
+  - says: A 64-layer GearGNN beats the usual 2-layer GCN
+    better: {model: geargnn, layers: 64}
+    than: {model: gcn, layers: 2}
+    margin: 0
+  - says: At 64 layers GearGNN keeps a higher rank than GCN, PairNorm and ContraNorm
+    better: geargnn
+    than: [gcn, pairnorm, contranorm]
+    where: {layers: 64}
+    value: numerical_rank
+    margin: 0
