@@ -6,9 +6,15 @@ from typing import Annotated
 import typer
 
 import gearflow
+from gearflow.cli.list import list_
+from gearflow.cli.new_spec import new_spec
+from gearflow.cli.validate import validate
 from gearflow.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(new_spec)
+app.command()(validate)
+app.command("list")(list_)
 
 
 def _print_version(wanted: bool) -> None:

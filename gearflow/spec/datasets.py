@@ -148,7 +148,7 @@ def _own(node: Node, wanted: Callable[[str], bool], problems: Problems) -> Datas
     name = read_name(keys["name"], problems) if "name" in keys else None
     if name and name.casefold() in (*BUILTIN, "default"):
         problems.add(keys["name"], f"the name `{name}` is taken. Call your own graph something else, as `my-{name}`.")
-    if len(keys) == len(node.value) and (fault := _source_fault(keys)):
+    if len(keys) == len(node.value) and (fault := source_fault(keys)):
         problems.add(node, fault)
 
     files = {}
@@ -157,16 +157,21 @@ def _own(node: Node, wanted: Callable[[str], bool], problems: Problems) -> Datas
             files[role] = keys[role].path(text)
             if (name is None or wanted(name)) and (fault := file_fault(files[role])):
                 problems.add(keys[role], fault)
+    hints = read_hints(keys, problems)
+    return Dataset(name, files=files, hints=hints) if name else None
+
+
+def read_hints(keys: Mapping[str, Node], problems: Problems) -> dict[str, Any]:
     hints = {}
     for key in [key for key in HINTS if key in keys]:
         try:
             hints[key] = HINTS[key].read(keys[key])
         except Invalid as error:
             problems.add(keys[key], f"`{key}` {error}")
-    return Dataset(name, files=files, hints=hints) if name else None
+    return hints
 
 
-def _source_fault(keys: Mapping[str, Node]) -> str | None:
+def source_fault(keys: Mapping[str, object]) -> str | None:
     ways = sum(("file" in keys, "pyg" in keys, any(table in keys for table in TABLES)))
     if ways != 1:
         return "a dataset takes one of: `edges` with `nodes`, a `file` that holds the whole graph, or `pyg`."

@@ -20,8 +20,15 @@ from gearflow.spec.resolve import Resolver
 from gearflow.spec.seeds import DEFAULT_SEEDS
 from gearflow.spec.study import Dataset
 
-KEYS = ("title", "datasets", "models", "exclude", "extends", "quick", *REPORT_KEYS)
-"""The top-level keys that are not options."""
+KEYS = {
+    "title": "The heading of the report. The default is the file's name.",
+    "datasets": "Built-in graphs by name, or your own by their files.",
+    "models": "Built-in models or plug-ins, by name or as entries with options of their own.",
+    "exclude": "Rules that leave cells out, such as `{model: contranorm, dataset: pubmed}`.",
+    "extends": "Another spec to start from.",
+    "quick": "Keys that replace the spec's own under `scale=quick`.",
+}
+"""The top-level keys that are neither options nor part of the report."""
 SMOKE_CAPS = {"epochs": 3, "trials": 2, "seeds": 2}
 
 
@@ -51,7 +58,8 @@ def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems:
     if len(items) * max(1, len(datasets)) > MAX_PAIRS:
         problems.stop(keys["models"], f"a spec may pair models and datasets {MAX_PAIRS:,} times at most. Split it.")
     entries = [entry for item in items if (entry := reader.entry(item, parts))]
-    shared = reader.options(keys, reader.brought, KEYS, lenient=reader.lost_plug_in or lacks_plug_in(keys, parts))
+    lenient = reader.lost_plug_in or lacks_plug_in(keys, parts)
+    shared = reader.options(keys, reader.brought, [*KEYS, *REPORT_KEYS], lenient)
 
     exclusions = []
     if "exclude" in keys:

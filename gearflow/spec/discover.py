@@ -1,9 +1,12 @@
 """Finding specs, and naming their results."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from gearflow.errors import InputError
 from gearflow.spec.names import FILE_NAME, name_fault
+from gearflow.spec.problems import quoted, suggest
 
 SUFFIXES = (".yaml", ".yml")
 PAPER = "paper"
@@ -33,3 +36,20 @@ def result_name(path: Path) -> str:
     if path.stem.casefold() == PAPER:
         raise InputError(f"{path}: results/{PAPER}/ is kept for the specs in specs/{PAPER}/. Rename this file.")
     return path.stem
+
+
+def named_specs(arguments: Sequence[str], folder: Path = Path("specs")) -> list[Path]:
+    """The specs that command-line arguments name: a file, a folder, or a name under `folder`."""
+    found = []
+    for argument in arguments:
+        given, inside = Path(argument), folder / argument
+        files = [given, *(Path(f"{path}{suffix}") for path in (given, inside) for suffix in SUFFIXES), inside]
+        if file := next(filter(os.path.isfile, files), None):
+            found.append(file)
+        elif specs := [spec for path in filter(os.path.isdir, (inside, given)) for spec in find_specs(path)]:
+            found.extend(specs)
+        else:
+            names = [result_name(spec) for spec in find_specs(folder) + find_specs(folder / PAPER)]
+            fix = suggest(given.stem, names) if names else "`gearflow new-spec NAME` writes one."
+            raise InputError(f"There is no spec {quoted(argument)}. {fix}")
+    return list({path.resolve(): path for path in found}.values())

@@ -31,11 +31,13 @@ TEXT_TAG = "tag:yaml.org,2002:str"
 
 def read_document(path: Path, problems: Problems) -> Node:
     """The file's one document. Faults that leave the rest readable go to `problems`, and others are raised."""
-    start = Place(path, 1)
     with path.open("rb") as file:
-        source = file.read(MAX_BYTES + 1)
+        return parse(file.read(MAX_BYTES + 1), path, problems)
+
+
+def parse(source: bytes, path: Path, problems: Problems) -> Node:
     if len(source) > MAX_BYTES:
-        problems.stop(start, f"a spec may have {MAX_BYTES:,} bytes at most. Is this a data file?")
+        problems.stop(Place(path, 1), f"a spec may have {MAX_BYTES:,} bytes at most. Is this a data file?")
     try:
         return _Builder(path, yaml.parse(source, Loader=yaml.CBaseLoader), problems).document()
     except yaml.reader.ReaderError as error:

@@ -14,7 +14,7 @@ class Place(NamedTuple):
     """From 1, or 0 for a value that came from Python."""
 
     def __str__(self) -> str:
-        return f"{short_path(self.file)}:{self.line}"
+        return f"{short_path(self.file)}:{self.line}" if self.line else "given"
 
 
 NOWHERE = Place(Path("python"), 0)

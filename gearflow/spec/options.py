@@ -25,6 +25,11 @@ GAT = one_of("backbone", "gat")
 GEAR = one_of("skip", "gear")
 CONTRAST = positive("contrast_weight")
 USES_EDGES = Needs("backbone", lambda backbone: backbone != "linear", "`backbone` is not linear")
+RECIPES = {
+    "best": "The strongest settings that we know, so that no baseline is weak by accident",
+    "authors": "The settings of the method's own paper or code",
+    "geargnn-paper": "The common protocol of the GearGNN paper, with its 3/10/87 split",
+}
 BACKBONES = ("gcn", "gat", "sage", "linear", "set-pooling", "janossy")
 PAIRNORMS = ("pairnorm", "pairnorm-si", "pairnorm-scs")
 
@@ -47,7 +52,7 @@ DATA = (
 )
 
 TRAINING = (
-    Option("recipe", Choice(("best", "authors", "geargnn-paper")), "best",
+    Option("recipe", Choice(tuple(RECIPES)), "best",
            "Where the values come from that the spec leaves open.", identity=False),
     Option("optimizer", Choice(("adam", "adamw", "rmsprop", "sgd")), "adam", "The optimiser.", TRAINED),
     Option("lr", POSITIVE, 0.01, "The learning rate.", TRAINED),
