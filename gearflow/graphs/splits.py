@@ -19,7 +19,7 @@ def split_nodes(graph: Graph, split: Split, seed: int) -> tuple[np.ndarray, np.n
     for name, members in (("training", train), ("validation", validation)):
         if not len(members):
             raise InputError(
-                f"split: {_written(split)} leaves no {name} node among {(graph.labels >= 0).sum():,} labelled nodes. "
+                f"split: {written(split)} leaves no {name} node among {(graph.labels >= 0).sum():,} labelled nodes. "
                 "Label or mark more nodes, or choose another split, such as {train: 0.6, validation: 0.2}."
             )
     return train, validation, test
@@ -119,5 +119,6 @@ def _per_class(graph: Graph, per_class: int, validation: int, seed: int) -> np.n
     return parts
 
 
-def _written(split: Split) -> str:
+def written(split: Split) -> str:
+    """A split as a spec writes it."""
     return split if isinstance(split, str) else "{" + ", ".join(f"{key}: {split[key]}" for key in split) + "}"

@@ -1,0 +1,157 @@
+"""The cells of a text file or a sheet, and finding the header among them."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gearflow.errors import InputError
+from gearflow.graphs.own import names
+from gearflow.graphs.own.column import Column, Table, distinct_names, shown, word
+
+TOP_ROWS = 40
+_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|\.\d+)([eE][-+]?\d+)?")
+
+
+class Line(NamedTuple):
+    """A line above the table: a remark, or one with another number of cells."""
+
+    row: int
+    cells: list[str]
+    remark: bool
+
+
+@dataclass
+class Grid:
+    """Columns of text, before it is known which row is the header. Empty rows and columns are left out."""
+
+    path: Path
+    columns: list[pa.Array]
+    rows: np.ndarray
+    above: list[Line] = field(default_factory=list)
+    delimiter: str | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        filled = [np.asarray(pc.not_equal(column, "")) for column in self.columns]
+        used = [position for position, flags in enumerate(filled) if flags.any()]
+        if not used:
+            raise InputError(f"{self.path} holds no rows. Export it again.")
+        self.columns = self.columns[used[0] : used[-1] + 1]
+        self._keep(reduce(np.logical_or, filled))
+
+    def _keep(self, flags: np.ndarray) -> None:
+        if not flags.all():
+            self.columns, self.rows = [column.filter(flags) for column in self.columns], self.rows[flags]
+
+    @cached_property
+    def top(self) -> list[list[str]]:
+        return [list(row) for row in zip(*(column[:TOP_ROWS].to_pylist() for column in self.columns), strict=True)]
+
+    @cached_property
+    def first_full_row(self) -> int:
+        """The first row that is no title, as far as its empty cells tell."""
+        most = max(sum(map(bool, row)) for row in self.top)
+        full = (position for position, row in enumerate(self.top) if any(row[1:]) and 2 * sum(map(bool, row)) >= most)
+        return next(full, 0)
+
+    def mentions(self, cell: str, columns: int) -> bool:
+        """Whether a cell occurs in the first few columns, below any header."""
+        below = self.first_full_row + 1
+        return bool(cell) and any(pc.index(column[below:], cell).as_py() >= 0 for column in self.columns[:columns])
+
+    def table(self, header: bool | None, stated_names: Collection[str], is_data: Callable[[list[str]], bool]) -> Table:
+        """The table below the header. `is_data` knows rows by their ids, and `header` overrules every guess."""
+        position = None if header is False else self._header_row(stated_names, is_data)
+        if header and position is None:
+            position = self.first_full_row
+        if position is None:
+            cells, start = None if header is False else self._header_above(), 0
+        else:
+            cells, start = list(self.top[position]), position + 1
+            cells[0] = cells[0].lstrip("#").strip()
+        if start == len(self.rows):
+            raise InputError(f"{self.path} has a header and no rows. Export it again.")
+
+        titles = sum(not line.remark and line.cells != (cells or [])[1:] for line in self.above) + max(start - 1, 0)
+        notes = [f"title rows skipped: {titles}"] if titles else []
+        if cells is None:
+            notes.append("read as having no header")
+        column_names = distinct_names(cells or [""] * len(self.columns))
+        columns = [
+            Column(name, values[start:], self.path, self.rows[start:], "row", self.decimal, self.delimiter == ";")
+            for name, values in zip(column_names, self.columns, strict=True)
+        ]
+        return Table(self.path, columns, has_header=cells is not None, notes=notes)
+
+    def _header_row(self, stated_names: Collection[str], is_data: Callable[[list[str]], bool]) -> int | None:
+        words = names.IN_HEADERS | {word(name) for name in stated_names if not name.isdigit()}
+        start = self.first_full_row
+        named = []
+        for position, row in enumerate(self.top[: start + 6]):
+            if position >= start and (is_data(row) or (position > start and self._looks_like_data(position))):
+                break
+            if any(row[1:]) and (count := sum(word(cell) in words for cell in row)):
+                named.append((count, -position))
+        if named:
+            return -max(named)[1]
+
+        row = self.top[start]
+        counted = row[1:] if _is_count(row[1:]) and not _NUMBER.fullmatch(row[0]) else row
+        if _is_count(counted) and (len(row) > 3 or not row[0]):
+            return start  # a data frame's default names
+        if is_data(row) or self._looks_like_data(start):
+            return None
+        # A title as wide as the table shows itself by the empty row and the second line of text below it.
+        for position in range(start + 1, min(start + 6, len(self.top) - 1)):
+            if is_data(self.top[position]) or self._looks_like_data(position):
+                break
+            if self.rows[position] > self.rows[position - 1] + 1 and self._text_over_numbers(position):
+                return position
+        return start
+
+    def _numeric_columns(self, position: int) -> list[int]:
+        below = [[cell for cell in column if cell] for column in zip(*self.top[position + 1 :], strict=True)]
+        return [at for at, cells in enumerate(below) if 2 * sum(bool(_NUMBER.fullmatch(c)) for c in cells) > len(cells)]
+
+    def _text_over_numbers(self, position: int) -> bool:
+        row = self.top[position]
+        return any(row[at] and not _NUMBER.fullmatch(row[at]) for at in self._numeric_columns(position))
+
+    def _looks_like_data(self, position: int) -> bool:
+        """Its cells recur in their columns, or are numbers wherever the rows below have numbers."""
+        row = self.top[position]
+        if self._text_over_numbers(position):
+            return False
+        below = self.top[position + 1 :]
+        return any(row[at] for at in self._numeric_columns(position)) or any(
+            cell and cell == other[at] for other in below for at, cell in enumerate(row)
+        )
+
+    def _header_above(self) -> list[str] | None:
+        """A header in a remark, as NumPy writes it, or one with no name for the ids, as R does."""
+        if not self.above:
+            return None
+        line, width = self.above[-1], len(self.columns)
+        all_text = not any(_NUMBER.fullmatch(cell) for cell in line.cells)
+        if line.remark:
+            is_header = len(line.cells) == width and all_text
+            return line.cells if is_header and any(word(cell) in names.IN_HEADERS for cell in line.cells) else None
+        if len(line.cells) == width - 1 > 1 and all_text and word(line.cells[0]) not in names.ID:
+            return ["", *line.cells]
+        if len(line.cells) == 1 or (self.delimiter == " " and not _NUMBER.fullmatch(line.cells[0])):
+            return None  # a title, or the number of nodes
+        raise InputError(
+            f"{self.path}, row {line.row}: {shown((self.delimiter or ',').join(line.cells))} has {len(line.cells)} "
+            f"cells, and the rows below have {width}. Give each row all its cells, or start a remark with '# '."
+        )
+
+
+def _is_count(cells: list[str]) -> bool:
+    return cells == [str(number) for number in range(len(cells))]

@@ -1,0 +1,102 @@
+"""A graph given as an edge table, a node table and perhaps a file of features."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gearflow.errors import InputError
+from gearflow.graphs.own import names
+from gearflow.graphs.own.arrays import read_matrix
+from gearflow.graphs.own.assemble import RawGraph
+from gearflow.graphs.own.column import Column, Hints, Table, called, distinct_names, word
+from gearflow.graphs.own.grid import Grid
+from gearflow.graphs.own.joining import join, node_numbers, unique_ids
+from gearflow.graphs.own.opening import kind, open_table
+
+
+def read_tables(files: Mapping[str, Path], hints: Hints) -> RawGraph:
+    edge_cells, node_cells = (open_table(files[role], role, hints) for role in ("edges", "nodes"))
+
+    def is_edge(row: list[str]) -> bool:
+        return any(_mentions(node_cells, cell, 1) or _mentions(edge_cells, cell, 2) for cell in row[:2])
+
+    edges = _below_header(edge_cells, "edges", hints, is_edge)
+    nodes = _below_header(node_cells, "nodes", hints, lambda row: _mentions(edges, row[0], 2))
+    raw = join(edges, nodes, hints)
+    if "features" in files:
+        _add_features(raw, files["features"], nodes, hints)
+    return raw
+
+
+def _mentions(cells: Grid | Table, cell: str, columns: int) -> bool:
+    if isinstance(cells, Grid):
+        return cells.mentions(cell, columns)
+    return bool(cell) and any(pc.index(column.text(), cell).as_py() >= 0 for column in cells.columns[:columns])
+
+
+def _below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callable[[list[str]], bool]) -> Table:
+    if isinstance(cells, Table):
+        return cells
+    header = hints.get("header")
+    stated_names = [str(hints[key]) for key in ("id", "label", "source", "target", "weight") if hints.get(key)]
+    return cells.table(header.get(role) if isinstance(header, Mapping) else header, stated_names, is_data)
+
+
+def _add_features(raw: RawGraph, path: Path, nodes: Table, hints: Hints) -> None:
+    if kind(path) in (".npy", ".npz"):
+        matrix = read_matrix(path)
+        order = _row_order(raw, path, matrix.shape[0], hints)
+        columns = [Column("features", matrix[order], path, order)]
+    else:
+        cells = open_table(path, "features", hints)
+        table = _below_header(cells, "features", hints, lambda row: pc.index(raw.ids, row[0]).as_py() >= 0)
+        raw.notes += [f"features: {note}" for note in table.notes]
+        id_column = _id_column(table, raw)
+        if id_column is None:
+            order = _row_order(raw, path, len(table), hints)
+        else:
+            unique_ids(id_column)
+            order = np.full(len(raw.ids), -1)
+            order[node_numbers([id_column], raw.ids, nodes)[0]] = np.arange(len(table))
+            if absent := len(raw.ids) - len(table):
+                raw.notes.append(f"nodes with no entry among the features, which are gaps there: {absent:,}")
+        prefix = "" if table.has_header else "features "
+        columns = [replace(c.take(order), name=prefix + c.name) for c in table.columns if c is not id_column]
+    new_names = distinct_names(column.name for column in [*raw.columns, *columns])[len(raw.columns) :]
+    raw.columns += [replace(column, name=name) for column, name in zip(columns, new_names, strict=True)]
+
+
+def _id_column(table: Table, raw: RawGraph) -> Column | None:
+    """The column of a feature table that holds ids, if it has one."""
+    single = [column for column in table.columns if not column.is_nested]
+    if table.has_header and (named := called(single, (word(raw.guesses["id"]), *names.ID))):
+        return named
+    if not single or len(table.columns) == 1:
+        return None
+    values = single[0].text().unique()
+    return single[0] if 2 * pc.is_in(values, raw.ids).true_count > len(table) else None
+
+
+def _row_order(raw: RawGraph, path: Path, rows: int, hints: Hints) -> np.ndarray:
+    """Which row of features without ids belongs to each node."""
+    nodes = len(raw.ids)
+    if rows != nodes:
+        raise InputError(
+            f"{path} has {rows:,} rows and no ids, and {raw.path} has {nodes:,} nodes. Give one row for each node."
+        )
+    in_table_order = np.arange(nodes)
+    by_id = np.asarray(pc.index_in(raw.ids, pa.array(in_table_order).cast(pa.string())).fill_null(-1))
+    numbered = (by_id >= 0).all()
+    choice = hints.get("feature_rows")
+    if choice == "id" and not numbered:
+        raise InputError(f"{raw.path}: `feature_rows: id` needs the ids 0 to {nodes - 1}, which these are not.")
+    if choice is None and numbered and (by_id != in_table_order).any():
+        raise InputError(
+            f"{path} has no ids, and {raw.path} lists the ids 0 to {nodes - 1} out of order. State `feature_rows: id` "
+            "if row i belongs to id i, or `feature_rows: table` if the rows follow the node table."
+        )
+    return by_id if choice == "id" else in_table_order
