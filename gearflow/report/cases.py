@@ -116,16 +116,11 @@ def _contests(evidence: Evidence, cells: Sequence[Cell], option: str, apart: lis
 
 def _best_values(evidence: Evidence, rivals: Sequence[Cell], option: str) -> Reading:
     """Each seed's choice by its own validation score, whether the option was swept or tuned."""
-    readings = [evidence.read(cell, "val_score") for cell in rivals]
-    candidates = [
-        (seed, reading.sample[seed], value)
-        for cell, reading in zip(rivals, readings, strict=True)
-        for seed, value in cell.choices(option).items()
-        if seed in reading.sample
-    ]
-    by_seed = group(candidates, lambda candidate: candidate[0])
-    choices = {seed: max(own, key=lambda candidate: candidate[1])[2] for seed, own in by_seed.items()}
-    flaws = [reading.flaw for reading in readings if reading.flaw]
+    by_seed = group((run for cell in rivals for run in cell.runs), lambda run: run["seed"])
+    # As under `tune`, the validation loss breaks a tie.
+    winners = [max(runs, key=lambda run: (run["val_score"], -run["val_loss"])) for runs in by_seed.values()]
+    choices = {run["seed"]: json.loads(run["config"]).get(option) for run in winners}
+    flaws = [flaw for cell in rivals if (flaw := evidence.read(cell, "val_score").flaw)]
     if not all(map(is_number, choices.values())):
         flaws.append(f"some seed's best {option} is not a number")
     if len(_tried(evidence, rivals, option)) < 2:

@@ -33,6 +33,7 @@ class Cell:
     runs: Sequence[Mapping[str, Any]]
     """The selected run of each seed that ended well, in the order of the seeds."""
     planned: int
+    diverged: int
     provisional: bool
     note: str
 
@@ -60,7 +61,15 @@ def read_cells(results: Results) -> list[Cell]:
         settings |= {"dataset": row["dataset"], "model": row["model"]}
         note = row["note"] if isinstance(row["note"], str) else ""
         cells.append(
-            Cell(row["cell"], settings, runs.get(row["cell"], []), row["seeds_planned"], row["provisional"], note)
+            Cell(
+                row["cell"],
+                settings,
+                runs.get(row["cell"], []),
+                row["seeds_planned"],
+                row["seeds_diverged"],
+                row["provisional"],
+                note,
+            )
         )
     return cells
 

@@ -30,13 +30,13 @@ def majority_score(evidence: Evidence, cell: Cell) -> float | None:
 
 def majority_note(evidence: Evidence) -> list[str]:
     scores = {cell["dataset"]: majority_score(evidence, cell) for cell in best_cells(evidence)}
-    phrases = [f"{_PERCENT.number(score)} on {dataset}" for dataset, score in scores.items() if score is not None]
+    phrases = [f"{_PERCENT.number(score)}% on {dataset}" for dataset, score in scores.items() if score is not None]
     return [f"Always answering the largest class scores {', '.join(phrases)}."] if phrases else []
 
 
 def best_table(evidence: Evidence) -> Table:
     measures = [
-        MEASURES[name] for name in dict.fromkeys([f"val_{evidence.metric}", f"test_{evidence.metric}", "test_accuracy"])
+        MEASURES[name] for name in dict.fromkeys([evidence.merit.name, f"test_{evidence.metric}", "test_accuracy"])
     ]
     rows, records = [], []
     for cell in best_cells(evidence):

@@ -15,6 +15,7 @@ from gearflow.report.pivot import pivot
 from gearflow.report.plot import Plot
 from gearflow.report.published import published_table
 from gearflow.report.table import Table
+from gearflow.report.wording import first_few, name_cell
 from gearflow.results.folder import Results
 
 
@@ -33,7 +34,7 @@ class Contents:
 def gather(results: Results) -> Contents:
     evidence, study = Evidence(results), results.study
     report = study["report"]
-    if "tables" in report:
+    if report.get("tables"):
         tables = [_declared_table(evidence, name, declared) for name, declared in report["tables"].items()]
     else:
         tables = default_tables(evidence)
@@ -102,7 +103,9 @@ def _learning_curves(evidence: Evidence) -> Plot | None:
     """Each model at its best setting by validation score."""
     by_model = group(evidence.cells, lambda cell: cell.key(("dataset", "model"))).values()
     best = [cell for cells in by_model if (cell := evidence.best(cells))]
-    swept = [name for name in evidence.varying(evidence.cells) if name not in CONDITIONS]
-    declared = {"kind": "curves", "title": "Learning curves of each model's best setting", "series": swept}
-    plot = plan_figure(evidence, "learning-curves", declared, best)
+    plot = plan_figure(evidence, "learning-curves", {"kind": "curves"}, best)
+    dimensions = evidence.varying(evidence.cells)
+    if len(best) < len(evidence.cells):
+        settings = first_few((name_cell(cell, dimensions) for cell in best), 40)
+        plot = replace(plot, notes=[f"Each model's best setting by validation score: {settings}.", *plot.notes])
     return plot if plot.records else None

@@ -45,6 +45,8 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
@@ -84,14 +86,16 @@ def build_figure(plot: Plot) -> Figure:
     width = max(5.2, 3.4 * columns, min(0.3 * bars * columns, 14))
     title = textwrap.fill(printable(plot.title), int(11 * width))
     per_line = max(1, min(len(labels), int(width / (0.65 + 0.075 * max(map(len, map(_short, labels)), default=0)))))
-    height = (3.9 if plot.style == "scatter" else 3.1 if len(panels) == 1 else 2.6) * rows
+    height = (3.9 if plot.style == "scatter" else 3.2 if len(panels) == 1 or bars else 2.7) * rows
     height += 0.25 * (1 + title.count("\n")) + 0.2 * math.ceil(len(labels) / per_line)
     figure = Figure(figsize=(width, height), dpi=DOTS_PER_INCH, layout="constrained")
     figure.suptitle(title, fontsize=10.5, fontweight="bold")
     handles: dict[str, Artist] = {}
     first = None
     for index, panel in enumerate(panels):
-        axes = figure.add_subplot(rows, columns, index + 1, sharey=first if plot.share_y and panel.series else None)
+        axes = figure.add_subplot(
+            rows, columns, index + 1, sharey=first if plot.style in ("points", "bars") and panel.series else None
+        )
         first = first or (axes if panel.series else None)
         handles = _draw_panel(axes, plot, panel, looks) | handles
     if any(labels):
@@ -175,7 +179,14 @@ def _bars(axes: Axes, series: Series, look: _Look, labels: Sequence[str]) -> Art
     fills = ["white" if incomplete else look.colour for incomplete in series.incomplete]
     errors = {"linewidth": 0.9, "capsize": 2, "ecolor": "#333333"}
     spread = np.nan_to_num(series.spread)
-    axes.bar(x, series.y, 0.9 * width, yerr=spread, color=fills, edgecolor=look.colour, error_kw=errors)
+    heights = np.nan_to_num(series.y)
+    bars = axes.bar(x, heights, 0.9 * width, yerr=spread, color=fills, edgecolor=look.colour, error_kw=errors)
+    texts = [
+        "not run" if math.isnan(y) else f"{y:,.0f}" if y >= 1000 else f"{y:.3g}" if y < 10 else f"{y:.1f}"
+        for y in series.y
+    ]
+    axes.bar_label(bars, texts, padding=2, fontsize=7, rotation=90 if len(x) * len(labels) > 8 else 0)
+    axes.margins(y=0.16)
     return Patch(color=look.colour)
 
 

@@ -17,6 +17,7 @@ _LATEX = {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     '"': "''",
+    "†": r"\dag{}",
     "±": r"$\pm$",
     "−": "$-$",
     "×": r"$\times$",

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from gearflow.report.cells import Cell, Selector, group, is_number, read_cells, select, values_of, varying
+from gearflow.report.measures import MEASURES, Measure
 from gearflow.report.wording import one_line
 from gearflow.results.folder import Results
 from gearflow.results.significance import Sample, spread
@@ -60,10 +61,15 @@ class Evidence:
         return one_line(self.study["unavailable"].get(dataset, "the dataset has not been prepared yet"))
 
     @cached_property
-    def metric(self) -> str:
-        """The score that the study is about: the one that all its runs select by, or else accuracy."""
+    def merit(self) -> Measure:
+        """What ranks whole cells: the validation metric that all runs select by, or accuracy if they differ."""
         chosen = values_of(self.cells, "select_by")
-        return chosen[0] if len(chosen) == 1 and f"val_{chosen[0]}" in SHARES else "accuracy"
+        return MEASURES[f"val_{chosen[0]}" if len(chosen) == 1 else "val_accuracy"]
+
+    @property
+    def metric(self) -> str:
+        """The score that the study is about."""
+        return self.merit.name.removeprefix("val_") if self.merit.name in SHARES else "accuracy"
 
     @cached_property
     def layers(self) -> dict[str, list[dict[str, Any]]]:
@@ -89,9 +95,10 @@ class Evidence:
     def best(self, cells: Sequence[Cell]) -> Cell | None:
         """The cell with the best mean validation score, among those that hide the fewest features."""
         fewest = select(cells, {"missing": values_of(cells, "missing")[:1]})
-        readings = {cell: self.read(cell, f"val_{self.metric}") for cell in fewest}
+        readings = {cell: self.read(cell, self.merit.name) for cell in fewest}
         measured = [cell for cell in fewest if readings[cell].sample]
-        return max(measured, key=lambda cell: (not readings[cell].flaw, readings[cell].mean), default=None)
+        sign = 1 if self.merit.higher_is_better else -1
+        return max(measured, key=lambda cell: (not readings[cell].flaw, sign * readings[cell].mean), default=None)
 
     def _value(self, run: Mapping[str, Any], measure: str) -> Any:
         if measure in DIAGNOSTICS:

@@ -91,7 +91,17 @@ def _layout(cells: Sequence[Cell], dimensions: list[str], declared: Mapping[str,
     columns = list(declared.get("columns", fitting[:1]))
     left = [name for name in dimensions if name not in rows + columns]
     outer = [name for name in left if name in CONDITIONS or (name == "layers" and len(values_of(cells, "model")) > 1)]
-    return Layout([*outer, *rows, *(name for name in left if name not in outer)], columns)
+    rows = [*outer, *rows, *(name for name in left if name not in outer)]
+    if "rows" not in declared and "layers" not in rows + columns and _each_has_its_depth(cells):
+        rows.append("layers")
+    return Layout(rows, columns)
+
+
+def _each_has_its_depth(cells: Sequence[Cell]) -> bool:
+    """Whether models differ in depth although none varies it, which a reader of their scores should see."""
+    depths = values_of(cells, "layers")
+    one_each = len({cell.key(("model", "layers")) for cell in cells}) == len(values_of(cells, "model"))
+    return one_each and len(depths) > 1 and NoValue.TUNED not in depths
 
 
 def _compete(places: Sequence[Place], layout: Layout, measure: Measure) -> list[Difference]:
@@ -137,7 +147,8 @@ def _score(place: Place, measure: Measure, show_seeds: bool, footnotes: Footnote
     reading = place.reading
     mark = footnotes.mark(reading.flaw)
     if not reading.sample:
-        return Entry("not run" if place.cell.note.startswith("not run") else "no result", mark=mark, tone="muted")
+        absence = "not measured" if place.cell.runs else "diverged" if place.cell.diverged else "not run"
+        return Entry(absence, mark=mark, tone="muted")
     text = measure.with_spread(reading.mean, reading.spread)
     if len(reading.sample) < reading.planned:
         text += f" ({len(reading.sample)} of {reading.planned})"

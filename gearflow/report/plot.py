@@ -12,6 +12,7 @@ class Series:
     label: str
     x: Sequence[Any]
     y: Sequence[float]
+    """NaN where a cell has no value."""
     spread: Sequence[float] = ()
     incomplete: Sequence[bool] = ()
     """Points that rest on fewer runs than were planned."""
@@ -39,4 +40,3 @@ class Plot:
     notes: Sequence[str]
     ticks: dict[float, str] = field(default_factory=dict)
     log_x: bool = False
-    share_y: bool = False

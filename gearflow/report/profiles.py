@@ -1,4 +1,4 @@
-"""The curves that a cell has: over epochs, layers, hops and singular values."""
+"""Figures with a curve per cell: over epochs, layers, hops and singular values."""
 
 import math
 import statistics
@@ -11,6 +11,8 @@ from typing import Any
 from gearflow.report.cells import Cell, group, is_number
 from gearflow.report.evidence import Evidence
 from gearflow.report.measures import measure_of
+from gearflow.report.plot import Panel, Plot, Series
+from gearflow.report.request import Request
 from gearflow.results.significance import spread
 
 SMALLEST_SINGULAR_VALUE = 1e-20
@@ -36,7 +38,26 @@ class Kind:
     note: str = ""
 
 
-def kind_of(evidence: Evidence, declared: Mapping[str, Any]) -> Kind:
+def plan_profiles(request: Request) -> Plot:
+    kind = _kind_of(request.evidence, request.declared)
+    panels, records = [], []
+    for title, by_label in request.panels().items():
+        for profile in kind.profiles:
+            series = []
+            for label, cells in by_label.items():
+                for cell in cells:
+                    x, y, spreads = profile.of(cell)
+                    if x:
+                        series.append(Series(label, x, y, spreads))
+                        place = {**{name: cell[name] for name in request.dimensions}, "value": profile.y_label}
+                        records.append({**place, "x": x, "y": y, "std": spreads or None})
+            panels.append(Panel(title, profile.y_label, series, profile.log_y))
+    flaws = request.flaw_notes({cell: request.evidence.read(cell, "val_score") for cell in request.cells})
+    notes = [request.seeds_note(kind.pooling) if kind.pooling else "", kind.note, *flaws]
+    return Plot(request.name, kind.title, "lines", kind.x_label, panels, records, list(filter(None, notes)))
+
+
+def _kind_of(evidence: Evidence, declared: Mapping[str, Any]) -> Kind:
     match declared["kind"]:
         case "curves":
             curves = evidence.results.curves.set_index("run_id")

@@ -57,7 +57,7 @@ class Footnotes:
     marks: dict[str, str] = field(default_factory=dict)
 
     def mark(self, remark: str) -> str:
-        return self.marks.setdefault(remark, f"[{len(self.marks) + 1}]") if remark else ""
+        return self.marks.setdefault(remark, f"†{len(self.marks) + 1}") if remark else ""
 
     def notes(self) -> list[str]:
-        return [f"{mark} {remark[0].upper()}{remark[1:].rstrip('.')}." for remark, mark in self.marks.items()]
+        return [f"{mark} {remark.rstrip('.')}." for remark, mark in self.marks.items()]

@@ -1,0 +1,95 @@
+import math
+
+import pytest
+
+from gearflow.report.drawing import build_figure
+from gearflow.report.figures import MOST_PANELS, plan_figure
+
+DEPTHS = "datasets: [cora]\nmodels: [gcn, geargnn]\nseeds: 3\nlayers: [8, 2, 4]\ndiagnostics: true\n"
+
+
+def score(run):
+    return 0.9 - run.settings["layers"] / 100 + 0.01 * run.seed
+
+
+def test_a_line_draws_the_means_in_percent_in_the_order_of_x(evidence_of):
+    plot = plan_figure(evidence_of(DEPTHS, score), "f", {"kind": "line", "x": "layers"})
+    assert plot.panels[0].series[0].spread == pytest.approx([1, 1, 1])
+    figure = build_figure(plot)
+    line = next(line for line in figure.axes[0].lines if line.get_marker() == "o")
+    assert line.get_xydata().ravel() == pytest.approx([2, 89, 4, 87, 8, 83])
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["gcn", "geargnn"]
+
+
+def test_what_is_not_placed_gets_a_panel_or_a_colour(evidence_of):
+    evidence = evidence_of(DEPTHS + "missing: [0, 0.5]\ndecay: [5, 20]", score)
+    panels = plan_figure(evidence, "f", {"kind": "line", "x": "layers"}).panels
+    assert [panel.title for panel in panels] == ["cora, 0% missing", "cora, 50% missing"]
+    assert [series.label for series in panels[1].series] == ["gcn", "geargnn, decay 5", "geargnn, decay 20"]
+
+
+def test_a_model_without_the_option_is_a_level(evidence_of):
+    evidence = evidence_of(DEPTHS + "decay: [5, 20]", score)
+    (panel,) = plan_figure(evidence, "f", {"kind": "line", "x": "decay", "where": {"layers": [4]}}).panels
+    assert [(series.label, series.kind) for series in panel.series] == [("gcn", "level"), ("geargnn", "plain")]
+
+
+@pytest.mark.parametrize(
+    ("values", "positions", "log"),
+    [
+        ("[0.1, 0.2, 0.4]", [0.1, 0.2, 0.4], False),
+        ("[0.001, 0.01, 1]", [0.001, 0.01, 1], True),
+        ("[0, 0.001, 0.01, 1]", [0, 1, 2, 3], False),
+    ],
+)
+def test_the_axis_suits_the_values(evidence_of, values, positions, log):
+    evidence = evidence_of(f"datasets: [cora]\nmodels: [gcn]\nseeds: 1\nweight_decay: {values}", score)
+    plot = plan_figure(evidence, "f", {"kind": "line", "x": "weight_decay"})
+    assert (list(plot.ticks), plot.log_x) == (positions, log)
+
+
+def test_a_cell_that_was_not_run_is_not_a_zero(evidence_of):
+    spec = DEPTHS.replace("[cora]", "[cora, pubmed]")
+    evidence = evidence_of(spec, lambda run: "failed" if run.model == "gcn" else 0.5, unavailable={"pubmed": "offline"})
+    plot = plan_figure(evidence, "f", {"kind": "bars", "where": {"layers": [2]}})
+    assert math.isnan(plot.panels[0].series[0].y[0])
+    assert [[text.get_text() for text in axes.texts] for axes in build_figure(plot).axes] == [
+        ["not run", "50.0"],
+        ["not run"],
+    ]
+    assert "no luck" in plot.notes[1]
+    assert "offline" in plot.notes[2]
+
+
+@pytest.mark.parametrize(
+    ("declared", "x", "y"),
+    [
+        ({"kind": "spectrum"}, [1, 2, 3], [2, 0.01, 1e-20]),
+        ({"kind": "layer-weights"}, [1, 3], [2, 2 / 3]),
+        ({"kind": "by-layer", "value": "numerical_rank"}, [1, 2, 3], [99, 98, 97]),
+        ({"kind": "influence"}, [0, 1, 2], [0.5, 1.25 / 3, 0.25 / 3]),
+        ({"kind": "curves"}, [1, 2], [2, 1]),
+        ({"kind": "line", "x": "layers", "value": "numerical_rank"}, [4], [97]),
+    ],
+)
+def test_diagnostics_and_curves_are_pooled_over_seeds(evidence_of, declared, x, y):
+    series = plan_figure(evidence_of(DEPTHS, score), "f", {**declared, "where": {"layers": [4]}}).panels[0].series[0]
+    assert (series.x, series.y) == (x, pytest.approx(y, abs=0))
+
+
+def test_training_nodes_are_stars(evidence_of):
+    evidence = evidence_of("datasets: [circles, cora]\nmodels: [gcn]\nseeds: 1", score)
+    (panel,) = plan_figure(evidence, "f", {"kind": "node-scatter"}).panels
+    assert [(series.label, series.kind, series.x) for series in panel.series] == [
+        ("a", "plain", [2, 4]),
+        ("b", "plain", [3]),
+        ("a", "stars", [0]),
+        ("b", "stars", [1]),
+    ]
+
+
+def test_panels_past_the_limit_are_announced_and_kept_in_the_data(evidence_of):
+    evidence = evidence_of(f"datasets: [cora]\nmodels: [gcn]\nseeds: 1\nmissing: {[i / 20 for i in range(15)]}", score)
+    plot = plan_figure(evidence, "f", {"kind": "bars"})
+    assert (len(plot.panels), len(plot.records)) == (MOST_PANELS, 15)
+    assert "12 of 15 panels" in plot.notes[-1]

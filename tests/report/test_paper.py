@@ -1,0 +1,54 @@
+"""The specs in specs/paper/, with made-up scores."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from gearflow.report.contents import gather
+from gearflow.results.folder import read_results
+from gearflow.spec.discover import find_specs
+from gearflow.spec.load import load_spec
+from gearflow.spec.report_keys import FIGURES, TABLES
+
+FOLDER = Path(__file__).parents[2] / "specs" / "paper"
+SPECS = find_specs(FOLDER)
+
+
+def score(run):
+    return {"test_accuracy": 0.5 + 0.01 * run.seed, "timed_alone": True}
+
+
+@pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.stem)
+def test_every_claim_figure_and_published_value_finds_its_cells(folder_of, spec):
+    contents = gather(read_results(folder_of(spec, score)))
+    assert contents.judgements
+    assert all(j.findings and all(finding.interval for finding in j.findings) for j in contents.judgements)
+    assert all(plot.panels and all(panel.series for panel in plot.panels) for plot in contents.figures)
+    published = contents.standard["published"].records if "published" in contents.standard else []
+    assert len(published) == len(contents.results.study["report"].get("reference", []))
+
+
+def test_every_published_value_belongs_to_a_spec():
+    with (FOLDER / "published.csv").open(newline="") as file:
+        rows = len(list(csv.DictReader(file)))
+    assert sum(len(load_spec(spec).report.get("reference", [])) for spec in SPECS) == rows
+
+
+def test_the_quick_scale_has_all_of_the_paper_on_small_graphs():
+    studies = [load_spec(spec, scale="quick") for spec in SPECS]
+    shown = {name: e["kind"] for s in studies for part in ("tables", "figures") for name, e in s.report[part].items()}
+    assert {f"table-{n}" for n in range(1, 8)} | {f"figure-{n}" for n in ("1a", "3a", "3b", *"456789")} <= set(shown)
+    assert set(shown.values()) | {"curves"} == {*TABLES, *FIGURES}
+    assert {run.dataset for study in studies for run in study.runs} == {"cora", "circles"}
+
+
+def test_every_fair_baseline_has_the_same_budget_and_split():
+    runs = load_spec(FOLDER / "fair-baselines.yaml").runs
+    budgets = Counter()
+    for run in runs:
+        budgets[run.dataset, run.model, run.seed, str(run.swept)] += run.settings["trials"]
+    assert len(set(budgets.values())) == 1
+    papers = load_spec(FOLDER / "table-2.yaml").runs[0].settings["split"]
+    assert all(run.settings["split"] == papers for run in runs)
