@@ -48,8 +48,8 @@ def _verdict(path: Path, datasets: list[str] | None, scale: str, with_values: bo
     study, design = load_with_design(path, datasets=datasets, scale=scale)
     if not study.runs:
         return f"{path}: no runs on the chosen datasets; it has {', '.join(design.dataset_names)}."
-    if scale == "full" and design.has_quick:
-        load_spec(path, datasets=datasets, scale="quick")
+    for other in design.other_scales if scale == "full" else ():
+        load_spec(path, datasets=datasets, scale=other)
     check_study(study)
     summary = f"{path}: {size_and_cost(study, *estimate(study))}"
     return f"{explain(design.blocks)}\n\n{summary}" if with_values else summary

@@ -7,6 +7,7 @@ from typing import Any
 from gearflow.errors import InputError
 from gearflow.spec import plugins, signatures
 from gearflow.spec.kinds import Anything, Choice, Invalid, Kind, Number, Split
+from gearflow.spec.limits import MAX_LIST
 from gearflow.spec.node import Node, Place
 from gearflow.spec.option import Option
 from gearflow.spec.problems import Problems, quoted, suggest
@@ -97,6 +98,9 @@ class AxisReader:
         items = node.value if isinstance(node.value, list) else [node]
         if not items:
             self._complain(node, "is an empty list, which would run nothing. Give it a value, or remove it.")
+        if len(items) > MAX_LIST:
+            self._complain(node, f"lists {len(items):,} values, and the limit is {MAX_LIST:,}. Shorten the list.")
+            return ()
         distinct: dict[str, Any] = {}
         for item in items:
             try:

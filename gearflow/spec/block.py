@@ -37,12 +37,18 @@ class Block:
 
     def size(self) -> int:
         """The most runs that it can make."""
-        trials = max((axis.values[0] for axis in self.options.get("trials", [])), default=1)
-        return self.tree.count() * len(self.seeds.values) * trials
+        return self.tree.count() * len(self.seeds.values) * self.sizes().get("trials", 1)
+
+    def sizes(self) -> dict[str, int]:
+        """How many times each option multiplies the runs, at most."""
+        sizes = {name: max(len(axis.values) for axis in axes) for name, axes in self.options.items()}
+        if "trials" in sizes:
+            sizes["trials"] = max(axis.values[0] for axis in self.options["trials"])
+        return sizes | {"seeds": len(self.seeds.values)}
 
     def runs(self, problems: Problems) -> Iterator[Run]:
         self._check_sweeps_under_tune(problems)
-        points = [point for point in combine([self.tree]) if not excluded(self.exclusions, point.values)]
+        points = self._points()
         self._check_conflicts(points, problems)
         model = self.entry.model
         fixed = {"architecture": model.architecture} | ({"use": model.name} if model.architecture == "plugin" else {})
@@ -58,6 +64,12 @@ class Block:
                 del settings["trials"]
             for seed in self.seeds.values:
                 yield Run(self.dataset or "", self.entry.label, seed, settings, tuned_here, ranges, cell)
+
+    def _points(self) -> list[Point]:
+        # Two plug-ins may take the same option, and then the trees hold its values twice.
+        varying = [name for name, axes in self.options.items() if any(len(axis.values) > 1 for axis in axes)]
+        distinct = {repr([point.values.get(name) for name in varying]): point for point in combine([self.tree])}
+        return [point for point in distinct.values() if not excluded(self.exclusions, point.values)]
 
     def _check_conflicts(self, points: list[Point], problems: Problems) -> None:
         finder = ConflictFinder(self.entry.model.architecture, self.dataset)

@@ -65,7 +65,7 @@ def own_graph(spec: Path, files: Mapping[str, Path], hints: Mapping[str, Any]) -
     absolute = {role: file.resolve() for role, file in files.items()}
     facts = describe(Dataset(name, files=absolute, hints=hints))
     written = {role: _relative_to_spec(file, spec) for role, file in absolute.items()}
-    return OwnGraph({"name": name, **written, **facts.hints, **hints}, facts)
+    return OwnGraph({"name": name, **written, **facts.hints}, facts)
 
 
 def _relative_to_spec(file: Path, spec: Path) -> str:

@@ -9,6 +9,7 @@ from gearflow.graphs.catalogue import BUILTIN
 from gearflow.spec.kinds import PYG_CLASS, Anything, Choice, Flag, Invalid, Kind, record
 from gearflow.spec.names import read_name
 from gearflow.spec.node import Node
+from gearflow.spec.options import OPTIONS
 from gearflow.spec.problems import Problems, file_fault, suggest
 from gearflow.spec.study import Dataset
 
@@ -140,15 +141,19 @@ def _built_in(node: Node, problems: Problems) -> Dataset | None:
 
 
 def _own(node: Node, wanted: Callable[[str], bool], problems: Problems) -> Dataset | None:
-    if node.value.keys() == {"name"}:
-        return _built_in(node.value["name"], problems)
-    keys = problems.mapping(node, "a dataset", KEYS)
+    written = dict(node.value)
+    for key in [key for key in written if key in OPTIONS or key == "seeds"]:
+        fix = f"Write `{key}: {{by_dataset: {{NAME: ...}}}}` at the top level."
+        problems.add(written.pop(key), f"`{key}` is an option, and a dataset's entry takes none. {fix}")
+    if written.keys() == {"name"}:
+        return _built_in(written["name"], problems)
+    keys = problems.mapping(Node(written), "a dataset", KEYS)
     if "name" not in keys:
         problems.add(node, "this dataset needs a `name`, which labels it in the results.")
     name = read_name(keys["name"], problems) if "name" in keys else None
     if name and name.casefold() in (*BUILTIN, "default"):
         problems.add(keys["name"], f"the name `{name}` is taken. Call your own graph something else, as `my-{name}`.")
-    if len(keys) == len(node.value) and (fault := source_fault(keys)):
+    if len(keys) == len(written) and (fault := source_fault(keys)):
         problems.add(node, fault)
 
     files = {}

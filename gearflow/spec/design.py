@@ -1,6 +1,8 @@
 """A spec read and resolved, short of being expanded into runs."""
 
-from collections.abc import Callable, Collection, Mapping
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from gearflow.spec.block import Block
 from gearflow.spec.datasets import read_datasets, written_names
 from gearflow.spec.entries import Entry, EntryReader, lacks_plug_in
 from gearflow.spec.exclude import Exclusion, narrowed, read_exclusions
-from gearflow.spec.inherit import Layers, read_layers
+from gearflow.spec.inherit import SMALL_SCALES, Layers, read_layers
 from gearflow.spec.limits import MAX_PAIRS, MAX_RUNS
 from gearflow.spec.node import Node, Place
 from gearflow.spec.problems import Problems
@@ -27,6 +29,7 @@ KEYS = {
     "exclude": "Rules that leave cells out, such as `{model: contranorm, dataset: pubmed}`.",
     "extends": "Another spec to start from.",
     "quick": "Keys that replace the spec's own under `scale=quick`.",
+    "smoke": "The same for `scale=smoke`, which also caps epochs, seeds and trials.",
 }
 """The top-level keys that are neither options nor part of the report."""
 SMOKE_CAPS = {"epochs": 3, "trials": 2, "seeds": 2}
@@ -42,12 +45,13 @@ class Design:
     """All that the spec and those beneath it write, at any scale, as are `model_names`."""
     model_names: Collection[str]
     plug_in_options: Collection[str]
-    has_quick: bool
+    other_scales: Collection[str]
+    """Those for which the spec has a block."""
 
 
 def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems: Problems) -> Design:
     layers = read_layers(path, problems)
-    keys = _top_level(layers, Place(path, 1), scale == "quick", problems)
+    keys = _top_level(layers, Place(path, 1), scale, problems)
     dataset_names = list(dict.fromkeys(name for node in layers.every("datasets") for name in written_names(node)))
     model_names = list(dict.fromkeys(name for node in layers.every("models") for name in _written_labels(node)))
     datasets = read_datasets(keys["datasets"], wanted, problems) if "datasets" in keys else {}
@@ -55,8 +59,6 @@ def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems:
     reader = EntryReader([*BUILTIN, *dataset_names], problems)
     parts = reader.parts(keys)
     items = problems.items(keys["models"], "`models`") if "models" in keys else []
-    if len(items) * max(1, len(datasets)) > MAX_PAIRS:
-        problems.stop(keys["models"], f"a spec may pair models and datasets {MAX_PAIRS:,} times at most. Split it.")
     entries = [entry for item in items if (entry := reader.entry(item, parts))]
     lenient = reader.lost_plug_in or lacks_plug_in(keys, parts)
     shared = reader.options(keys, reader.brought, [*KEYS, *REPORT_KEYS], lenient)
@@ -69,23 +71,17 @@ def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems:
         exclusions = read_exclusions(keys["exclude"], names, reader.brought, problems)
 
     caps = SMOKE_CAPS if scale == "smoke" else {}
-    by_entry = []
-    total = 0
-    for entry in entries:
-        # With no sound dataset, the options are still worth checking.
-        by_entry.append([make_block(entry, shared, name, exclusions, caps) for name in list(datasets) or [None]])
-        total += sum(block.size() for block in by_entry[-1] if wanted(block.dataset or ""))
-        if total > MAX_RUNS:
-            problems.stop(entry.place, _too_many(by_entry[-1], total))
-    blocks = sorted((block for row in by_entry for block in row), key=lambda block: _position(block, datasets))
+    # With no sound dataset, the options are still worth checking.
+    pairs = itertools.product([*datasets] or [None], entries)
+    blocks = _within_limit((make_block(entry, shared, name, exclusions, caps) for name, entry in pairs), problems)
 
-    # Fewer models or values under `quick` may rightly leave an option idle, and so may a protocol.
-    if scale != "quick":
-        for entry, row in zip(entries, by_entry, strict=True):
-            unused.check_entry(entry, row, row[0].unsound, problems)
-        if entries and len(entries) == len(items):
+    # Fewer models or values at a small scale may rightly leave an option idle, and so may a protocol.
+    if not layers.scales.get(scale):
+        for entry in entries:
+            unused.check_entry(entry, [block for block in blocks if block.entry is entry], problems)
+        if len(entries) == len(items):
             own = {name: stated for name, stated in shared.items() if stated.place.file == path}
-            unused.check_top_level(own, blocks, {name for block in blocks for name in block.unsound}, problems)
+            unused.check_top_level(own, blocks, problems)
 
     title = problems.text(keys["title"], "`title`") if "title" in keys else None
     return Design(
@@ -96,7 +92,7 @@ def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems:
         dataset_names,
         model_names,
         reader.brought,
-        bool(layers.quick),
+        list(layers.scales),
     )
 
 
@@ -117,17 +113,20 @@ def make_block(
     )
 
 
-def _top_level(layers: Layers, start: Place, quick: bool, problems: Problems) -> dict[str, Node]:
-    for key in ("extends", "quick"):
+def _top_level(layers: Layers, start: Place, scale: str, problems: Problems) -> dict[str, Node]:
+    for key in ("extends", *SMALL_SCALES):
         for node in layers.every(key):
-            problems.add(node, f"`{key}` cannot go inside `quick`. Move it to the top level.")
-    keys = layers.merged(quick)
+            problems.add(node, f"`{key}` cannot go inside `quick` or `smoke`. Move it to the top level.")
+    keys = layers.merged(scale)
     for key, example in (("datasets", "digits"), ("models", "gcn, geargnn")):
         # The singular is reported as an unknown key, with this one as its fix.
         if key not in keys and not any(other.casefold() in (key, key[:-1]) for other in keys):
             problems.add(start, f"a spec needs `{key}`, as in `{key}: [{example}]`.")
         elif key in keys and keys[key].value == []:
             problems.add(keys[key], f"`{key}` is empty. List at least one, as in `{key}: [{example}]`.")
+    lists = [keys[key] for key in ("datasets", "models") if key in keys and isinstance(keys[key].value, list)]
+    if math.prod(len(node.value) or 1 for node in lists) > MAX_PAIRS:
+        problems.stop(lists[-1], f"a spec may pair models with datasets {MAX_PAIRS:,} times at most. Split it.")
     return keys
 
 
@@ -139,18 +138,17 @@ def _written_labels(node: Node) -> list[str]:
     return [name.text.rpartition(":")[2] for name in names if name and name.text]
 
 
-def _position(block: Block, datasets: Mapping[str, Dataset]) -> int:
-    return list(datasets).index(block.dataset) if block.dataset else 0
-
-
-def _too_many(blocks: list[Block], total: int) -> str:
-    largest = max(blocks, key=Block.size)
-    sizes = {name: max(len(axis.values) for axis in axes) for name, axes in largest.options.items()}
-    sizes["seeds"] = len(largest.seeds.values)
-    if "trials" in sizes:
-        sizes["trials"] = largest.options["trials"][0].values[0]
-    product = " × ".join(f"{size:,} `{name}`" for name, size in sizes.items() if size > 1)
-    return (
-        f"with `{largest.entry.label}` ({product}) the spec reaches {total:,} runs, and the limit is {MAX_RUNS:,}. "
-        "Shorten the lists, search a range with fewer `trials`, or split the spec."
-    )
+def _within_limit(blocks: Iterable[Block], problems: Problems) -> list[Block]:
+    kept, total = [], 0
+    for block in blocks:
+        kept.append(block)
+        total += block.size()
+        if total > MAX_RUNS:
+            largest = max(kept, key=Block.size)
+            product = " × ".join(f"{size:,} `{name}`" for name, size in largest.sizes().items() if size > 1)
+            problems.stop(
+                largest.entry.place,
+                f"a spec may have {MAX_RUNS:,} runs, and this one has more: `{largest.entry.label}` has {product} "
+                "on one dataset. Shorten the lists, search a range with fewer `trials`, or split the spec.",
+            )
+    return kept

@@ -31,7 +31,7 @@ def result_name(path: Path) -> str:
     """The spec's folder under `results/`."""
     if fault := name_fault(path.stem, FILE_NAME):
         raise InputError(f"{path}: a spec's file names its results, and {fault}")
-    if path.resolve().parent.name == PAPER:
+    if path.parent.resolve().name == PAPER:
         return f"{PAPER}/{path.stem}"
     if path.stem.casefold() == PAPER:
         raise InputError(f"{path}: results/{PAPER}/ is kept for the specs in specs/{PAPER}/. Rename this file.")

@@ -26,6 +26,8 @@ OCTAL_OR_HEX = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
 FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 LONGEST_NUMBER = 100
+CHARACTERS_PER_VALUE = 100
+TOO_DEEP = f"lists and mappings may nest {MAX_NESTING} deep at most. Check the brackets."
 TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -48,6 +50,8 @@ def parse(source: bytes, path: Path, problems: Problems) -> Node:
 
 
 def _syntax_fault(path: Path, source: bytes, error: yaml.MarkedYAMLError) -> tuple[Place, str]:
+    if "nesting" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
+        return Place(path, error.problem_mark.line + 1 if error.problem_mark else 1), TOO_DEEP
     context = error.context or ""
     # An open bracket or quote, or a key without a colon, shows only on a later line.
     starts_earlier = any(word in context for word in ("flow", "quoted", "simple key"))
@@ -111,11 +115,11 @@ class _Builder:
 
         values_before, deepest_before = self.values, self.deepest
         self.deepest = depth
-        self._count(place, 1, depth)
+        self._count(place, 1 + len(getattr(event, "value", "")) // CHARACTERS_PER_VALUE, depth)
         if event.tag not in (None, TEXT_TAG):
             self.problems.add(place, f"a spec takes no tags. Remove {quoted(event.tag)}, or quote the text.")
         if type(event) is yaml.ScalarEvent:
-            plain = not event.style and event.tag is None
+            plain = not event.style and event.tag != TEXT_TAG
             node = Node(_typed(event.value) if plain else event.value, place, event.value)
         elif type(event) is yaml.SequenceStartEvent:
             node = Node(list(self._children(depth)), place)
@@ -150,7 +154,7 @@ class _Builder:
         self.values += values
         self.deepest = max(self.deepest, depth)
         if depth > MAX_NESTING:
-            self.problems.stop(place, f"lists and mappings may nest {MAX_NESTING} deep at most. Check the brackets.")
+            self.problems.stop(place, TOO_DEEP)
         if self.values > MAX_VALUES:
             self.problems.stop(
                 place, f"a spec may hold {MAX_VALUES:,} values at most, with its aliases written out. Split it."

@@ -12,13 +12,13 @@ from gearflow.spec.names import LABEL, read_name
 from gearflow.spec.node import Node, Place
 from gearflow.spec.option import Option
 from gearflow.spec.options import OPTIONS
-from gearflow.spec.problems import Problems, quoted, suggest
+from gearflow.spec.problems import VERY_ALIKE, Problems, nearest, quoted, suggest
 from gearflow.spec.seeds import SeedReader
 
 ENTRY_KEYS = ("name", "use")
 SUPPLIED = {"num_layers": "layers", "hidden_channels": "width", "dropout": "dropout"}
 """Parameters of a plug-in's constructor that one of our options fills."""
-NOT_OPTIONS = {"in_channels", "out_channels", "architecture", "seeds", *ENTRY_KEYS, *SUPPLIED}
+NOT_OPTIONS = {"in_channels", "out_channels", "architecture", "seeds", "trials", *ENTRY_KEYS, *SUPPLIED}
 OTHER_WORDS = {
     **SUPPLIED,
     **dict.fromkeys(("depth", "n_layers"), "layers"),
@@ -91,8 +91,11 @@ class EntryReader:
                 stated[name] = SeedReader(self.datasets, self.problems).read(node)
             elif name in OPTIONS or name in free:
                 stated[name] = self._state(OPTIONS.get(name) or free_option(name), node)
-            elif not lenient:
-                self.problems.add(node, _unknown_key(name, [*OPTIONS, "seeds", *free, *other_keys]))
+            else:
+                known = [*OPTIONS, "seeds", *free, *other_keys]
+                meant = OTHER_WORDS.get(name) or nearest(name, known, VERY_ALIKE)
+                if meant or not lenient:
+                    self.problems.add(node, f"there is no option {quoted(name)}. {suggest(meant or name, known)}")
         return stated
 
     def entry(self, node: Node, shared_parts: Mapping[str, Stated]) -> Entry | None:
@@ -167,9 +170,4 @@ class EntryReader:
 
 def lacks_plug_in(nodes: Mapping[str, Node], parts: Mapping[str, Stated]) -> bool:
     """Whether a part that was named could not be read, and may have been a plug-in."""
-    return any(not part.sound and re.search(r"\.py|Conv", str(nodes[name].plain())) for name, part in parts.items())
-
-
-def _unknown_key(name: str, known: list[str]) -> str:
-    fix = f"Did you mean `{OTHER_WORDS[name]}`?" if name in OTHER_WORDS else suggest(name, known)
-    return f"there is no option {quoted(name)}. {fix}"
+    return any(not part.sound and re.search(r"\.py|[A-Z]", str(nodes[name].plain())) for name, part in parts.items())

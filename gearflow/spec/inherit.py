@@ -1,7 +1,7 @@
-"""A spec's top-level keys, with those of the specs that it extends beneath them and `quick` on top."""
+"""A spec's top-level keys, with those of the specs that it extends beneath them and a scale's block on top."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gearflow.spec.document import read_document
@@ -9,38 +9,40 @@ from gearflow.spec.limits import MAX_EXTENDS
 from gearflow.spec.node import Node, short_path
 from gearflow.spec.problems import Problems, SpecError, file_fault
 
+SMALL_SCALES = ("quick", "smoke")
+
 
 @dataclass(frozen=True)
 class Layers:
-    """The keys of each file, or `quick` block, weakest first. A later key replaces an earlier one whole."""
+    """The keys of each file, and of each scale's blocks, weakest first. A later key replaces an earlier one whole."""
 
-    files: tuple[Mapping[str, Node], ...]
-    quick: tuple[Mapping[str, Node], ...]
+    files: list[dict[str, Node]] = field(default_factory=list)
+    scales: dict[str, list[dict[str, Node]]] = field(default_factory=dict)
 
-    def merged(self, quick: bool) -> dict[str, Node]:
-        layers = self.files + self.quick if quick else self.files
+    def merged(self, scale: str) -> dict[str, Node]:
+        layers = self.files + self.scales.get(scale, [])
         return {key: node for layer in layers for key, node in layer.items()}
 
     def every(self, key: str) -> list[Node]:
         """All that is written under a key, replaced or not."""
-        return [layer[key] for layer in self.files + self.quick if key in layer]
+        return [layer[key] for layer in itertools.chain(self.files, *self.scales.values()) if key in layer]
 
 
 def read_layers(path: Path, problems: Problems) -> Layers:
     if fault := file_fault(path, "`gearflow new-spec NAME` writes one."):
         raise SpecError([f"{short_path(path)}: {fault}"])
-    files, quick = [], []
+    layers = Layers()
     chain = [path]
     while True:
         document = read_document(chain[-1], problems)
         if not isinstance(document.value, dict):
             problems.stop(document, "a spec is `key: value` lines, such as `datasets: [cora]` and `models: [gcn]`.")
         keys = dict(document.value)
-        files.append(keys)
-        if "quick" in keys:
-            quick.append(problems.mapping(keys.pop("quick"), "`quick`"))
+        layers.files.insert(0, keys)
+        for scale in [scale for scale in SMALL_SCALES if scale in keys]:
+            layers.scales.setdefault(scale, []).insert(0, problems.mapping(keys.pop(scale), f"`{scale}`"))
         if "extends" not in keys:
-            return Layers(tuple(reversed(files)), tuple(reversed(quick)))
+            return layers
         chain.append(_parent(keys.pop("extends"), chain, problems))
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gearflow.spec.node import Node
-from gearflow.spec.problems import suggest
+from gearflow.spec.problems import nearest, suggest
 
-PLUG_IN = r"^.+\.py:[^\W\d]\w*$"
+PLUG_IN = r"^[^\x00\n]+\.py:[^\W\d]\w*$"
 PYG_CLASS = r"^[A-Z][A-Za-z0-9]*$"
 
 
@@ -115,8 +115,7 @@ class Choice(Kind):
             raise self.refusal(value, "Write `none`." if value in (None, False) and "none" in self.words else "")
         if value in self.words or any(re.fullmatch(pattern, value) for pattern in self._patterns()):
             return value
-        nearest = suggest(value, self.words)
-        raise self.refusal(value, nearest if nearest.endswith("?") else "")
+        raise self.refusal(value, suggest(value, self.words) if nearest(value, self.words) else "")
 
     def _patterns(self) -> list[str]:
         return [PYG_CLASS] * self.pyg + [PLUG_IN] * self.plug_in
@@ -184,8 +183,11 @@ class Split(Kind):
                 raise Invalid(f"has a `{key}` that {error}") from None
         if "column" in split:
             return {"column": spell(split["column"])}
-        if "train" in split and round(sum(split.values()), 9) > 1:
-            raise Invalid(f"has shares that add up to {sum(split.values()):g}. Keep their sum at 1 or less.")
+        if "train" in split:
+            total = round(sum(split.values()), 9)
+            # Held-out nodes are test nodes, so with them the shares may fill the graph.
+            if total > 1 or (total == 1 and "holdout" not in split):
+                raise Invalid(f"has shares that add up to {total:g}, which leaves none to test on. Lower one.")
         return split
 
     def _form(self, value: dict[str, Any]) -> dict[str, Kind]:

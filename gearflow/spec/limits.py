@@ -3,7 +3,9 @@
 MAX_BYTES = 256_000
 MAX_NESTING = 20
 MAX_VALUES = 50_000
-"""Values in one file, with each alias counted as all that it stands for."""
+"""Values in one file, with each alias counted as all that it stands for, and a long text as several."""
+MAX_LIST = 1_000
+"""Values of one option."""
 MAX_EXTENDS = 10
 MAX_PAIRS = 1_000
 """Model entries times datasets."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from gearflow.errors import InputError
 from gearflow.spec.design import Design, read_design
+from gearflow.spec.inherit import SMALL_SCALES
 from gearflow.spec.kinds import spell
 from gearflow.spec.node import Node, Place
 from gearflow.spec.options import OPTIONS
@@ -13,7 +14,7 @@ from gearflow.spec.problems import Problems, quoted, suggest
 from gearflow.spec.report import REPORT_KEYS, Scope, check_report
 from gearflow.spec.study import Run, Study
 
-SCALES = ("full", "quick", "smoke")
+SCALES = ("full", *SMALL_SCALES)
 
 
 def load_spec(path: Path, *, datasets: Collection[str] | None = None, scale: str = "full") -> Study:

@@ -58,8 +58,13 @@ class Node:
             return "a list" if isinstance(self.value, list) else "a mapping"
         if not self.text:
             return "an empty value"
-        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in self.text[:LONGEST_SHOWN])
+        text = printable(self.text[:LONGEST_SHOWN])
         return f"`{text}…`" if len(self.text) > LONGEST_SHOWN else f"`{text}`"
+
+
+def printable(text: str) -> str:
+    """One line, with nothing hidden and nothing that a terminal would act on."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def short_path(path: Path) -> Path:

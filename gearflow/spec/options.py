@@ -53,7 +53,7 @@ DATA = (
 
 TRAINING = (
     Option("recipe", Choice(tuple(RECIPES)), "best",
-           "Where the values come from that the spec leaves open.", identity=False),
+           "Where the values come from that the spec leaves open.", varies="sweep", identity=False),
     Option("optimizer", Choice(("adam", "adamw", "rmsprop", "sgd")), "adam", "The optimiser.", TRAINED),
     Option("lr", POSITIVE, 0.01, "The learning rate.", TRAINED),
     Option("weight_decay", WEIGHT, 5e-4, "The L2 penalty on the parameters.", TRAINED),

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from gearflow.errors import InputError
-from gearflow.spec.node import Node, Place, short_path
+from gearflow.spec.node import Node, Place, printable, short_path
 
 MOST_SHOWN = 100
 MOST_LISTED = 25
+VERY_ALIKE = 0.8
 
 
 class SpecError(InputError):
@@ -75,22 +76,31 @@ class Problems:
 
     def _lines(self) -> list[str]:
         in_order = sorted(self._found, key=lambda problem: problem[0])
-        return [f"{place}: {message}" if place.line else message for place, message in in_order]
+        return [printable(f"{place}: {message}" if place.line else message) for place, message in in_order]
 
 
 def quoted(text: str) -> str:
-    """The user's words for a message: short, and with nothing that a terminal would act on."""
-    return Node(text, text=text).shown
+    return Node.of(text).shown
+
+
+def nearest(word: str, words: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The word that was probably meant: one spelt much like it, or one that it is the start of."""
+    typed = word.casefold()[:100]
+    by_folded = {known.casefold(): known for known in words}
+    close = (
+        difflib.get_close_matches(typed, by_folded, n=1, cutoff=VERY_ALIKE)
+        or sorted((known for known in by_folded if len(typed) > 2 and known.startswith(typed)), key=len)
+        or difflib.get_close_matches(typed, by_folded, n=1, cutoff=likeness)
+    )
+    return by_folded[close[0]] if close else None
 
 
 def suggest(word: str, words: Iterable[str]) -> str:
     """A sentence that offers the nearest valid word, or else all of them."""
-    by_folded = {known.casefold(): known for known in words}
-    if close := difflib.get_close_matches(word.casefold()[:100], by_folded, n=1):
-        return f"Did you mean `{by_folded[close[0]]}`?"
-    if len(by_folded) > MOST_LISTED:
-        return "`gearflow list` shows what there is."
-    return f"Choose from: {', '.join(by_folded.values())}."
+    known = list(dict.fromkeys(words))
+    if meant := nearest(word, known):
+        return f"Did you mean `{meant}`?"
+    return "`gearflow list` shows what there is." if len(known) > MOST_LISTED else f"Choose from: {', '.join(known)}."
 
 
 def file_fault(path: Path, fix: str = "A path in a spec counts from that spec's folder.") -> str | None:
@@ -99,8 +109,8 @@ def file_fault(path: Path, fix: str = "A path in a spec counts from that spec's 
     # Unlike Path.exists, this does not raise for a name that is too long.
     if not os.access(path, os.F_OK):
         beside = [file.name for file in path.parent.glob("*")] if os.access(path.parent, os.R_OK) else []
-        if close := difflib.get_close_matches(path.name, beside[:1000], n=1, cutoff=0.8):
-            return f"there is no file {shown}. Did you mean `{close[0]}`?"
+        if meant := nearest(path.name, beside[:1000], VERY_ALIKE):
+            return f"there is no file {shown}. Did you mean `{meant}`?"
         return f"there is no file {shown}. {fix}"
     if not path.is_file():
         return f"{shown} is not a file. Name a file, not its folder."

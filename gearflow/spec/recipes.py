@@ -25,5 +25,5 @@ def model_block(entry: dict[str, Any], dataset: str | None, problems: Problems) 
     problems.raise_if_any()
     assert read is not None
     block = make_block(read, {}, dataset, [], {})
-    unused.check_entry(read, [block], (), problems)
+    unused.check_entry(read, [block], problems)
     return block

@@ -8,6 +8,7 @@ from gearflow.graphs.catalogue import BUILTIN
 from gearflow.spec import builtin
 from gearflow.spec.datasets import FILES, HINTS
 from gearflow.spec.design import KEYS
+from gearflow.spec.inherit import SMALL_SCALES
 from gearflow.spec.kinds import PLUG_IN, Kind, Number, record
 from gearflow.spec.option import Option
 from gearflow.spec.options import OPTIONS
@@ -39,7 +40,7 @@ def _definitions() -> dict[str, Schema]:
         "models": _one_or_more(_any(model, _closed_unless_plugged({"name": TEXT, "use": model, **options}))),
         "exclude": _one_or_more({"type": "object", "properties": rule | options}),
         "extends": {"type": "string"},
-        "quick": {"type": "object", "allOf": [_ref("spec")]},
+        **dict.fromkeys(SMALL_SCALES, _any(_ref("spec"))),
     }
     described = {key: {"description": KEYS[key], **body} for key, body in structure.items()}
     seeds = _any(COUNT.schema(), _list_of(SEEDS.kind.schema()))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gearflow.spec import builtin
 from gearflow.spec.document import WORDS
+from gearflow.spec.node import printable
 
 if TYPE_CHECKING:
     from gearflow.graphs.guess import Description
@@ -78,7 +79,11 @@ def spec_text(draft: Draft) -> str:
         "epochs": (300, "short, for a first look; remove this line and the next for the recipes' own"),
         "patience": (100, "stop after this many epochs without a better validation score"),
     }
-    options = template.options | options | (_suited_options(draft.own.facts) if draft.own else {})
+    if draft.own:
+        options |= _suited_options(draft.own.facts, alone=not draft.datasets)
+    if list(draft.models) == ["label-propagation"]:
+        options = {"seeds": options["seeds"]}  # it is not trained
+    options = template.options | {name: value for name, value in options.items() if name not in template.options}
     for name, value in draft.options.items():
         options[name] = value, SWEEPS if isinstance(value, list) else ""
     lines = [
@@ -96,7 +101,7 @@ def spec_text(draft: Draft) -> str:
         *(_line(f"{name}: {_flow(value)}", comment) for name, (value, comment) in options.items()),
         "",
         "# More to try:",
-        "# lr: {tune: [1e-3, 1e-2]}               # each seed chooses by its own validation score",
+        "# lr: {tune: [1e-3, 1e-2]}                # each seed chooses by its own validation score",
         "# split: {train: 0.03, validation: 0.10}  # few labels",
     ]
     return "\n".join(lines) + "\n"
@@ -110,7 +115,7 @@ def _own_graph(own: OwnGraph) -> list[str]:
     )
     comments = [summary, *facts.notes, "The columns below were guessed from the files. Correct any that are wrong."]
     keys = [f"{key}: {_flow(value)}" for key, value in own.entry.items()]
-    return [*(f"  # {_printable(note)}" for note in comments), f"  - {keys[0]}", *(f"    {key}" for key in keys[1:])]
+    return [*(f"  # {printable(note)}" for note in comments), f"  - {keys[0]}", *(f"    {key}" for key in keys[1:])]
 
 
 def _models(draft: Draft, options: Options) -> list[str]:
@@ -138,7 +143,7 @@ def _depths(facts: "Description | None") -> dict[str, list[int]]:
     return {"gcn": [2, 4], "sage": [2, 4], "geargnn": [8, 32] if sparse else [4, 16]}
 
 
-def _suited_options(facts: "Description") -> Options:
+def _suited_options(facts: "Description", alone: bool) -> Options:
     options: Options = {}
     counts = facts.class_counts.values()
     if facts.nodes + facts.edges >= LARGE_GRAPH:
@@ -149,16 +154,13 @@ def _suited_options(facts: "Description") -> Options:
         options["fill"] = {"tune": ["mean", "propagation"]}, f"{facts.missing_share:.1%} of the features are missing"
     if max(counts) >= UNEVEN_CLASSES * min(counts):
         options["class_weight"] = "balanced", f"class sizes run from {min(counts):,} to {max(counts):,}"
-        options["select_by"] = "roc_auc" if facts.classes == 2 else "macro_f1", "accuracy would overlook a rare class"
+        metric = "roc_auc" if facts.classes == 2 and alone else "macro_f1"
+        options["select_by"] = metric, "accuracy would overlook a rare class"
     return options
 
 
 def _line(text: str, comment: str) -> str:
     return f"{text:<32}  # {comment}" if comment else text
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _flow(value: Any) -> str:
@@ -167,6 +169,6 @@ def _flow(value: Any) -> str:
         return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_flow, value)) + "]"
-    if isinstance(value, str) and value not in WORDS and re.fullmatch(r"(\w|\.+/)([\w ./-]*[\w?])?", value):
+    if isinstance(value, str) and value not in WORDS and re.fullmatch(r"(\w|\.*/)([\w ./-]*[\w?])?", value):
         return value
     return json.dumps(value, ensure_ascii=not str(value).isprintable())

@@ -14,16 +14,16 @@ ALWAYS_ALLOWED = (*DATA_OPTIONS, "seeds")
 """These describe the task, which every model has."""
 
 
-def check_entry(entry: Entry, blocks: Sequence[Block], unsound: Collection[str], problems: Problems) -> None:
+def check_entry(entry: Entry, blocks: Sequence[Block], problems: Problems) -> None:
+    unsound = blocks[0].unsound
     applying = {name for block in blocks for name in block.options}
     for name, stated in entry.stated.items():
         if name not in applying and _can_judge(name, unsound) and any(stated.on(block.dataset) for block in blocks):
             problems.add(stated.place, f"`{entry.label}` has no `{name}`: {_reason(name, [entry])}")
 
 
-def check_top_level(
-    shared: Mapping[str, Stated], blocks: Sequence[Block], unsound: Collection[str], problems: Problems
-) -> None:
+def check_top_level(shared: Mapping[str, Stated], blocks: Sequence[Block], problems: Problems) -> None:
+    unsound = {name for block in blocks for name in block.unsound}
     entries = list({block.entry.label: block.entry for block in blocks}.values())
     reached = {name for block in blocks for name in block.options if name not in block.entry.model.defines}
     for name, stated in shared.items():
@@ -58,5 +58,5 @@ def _reason(name: str, entries: Sequence[Entry]) -> str:
         return f"it applies only where {option.needs.text}. Set that too, or remove it."
     owners = [model.name for model in builtin.models().values() if model.architecture in option.architectures]
     if len(owners) > 4:
-        return "remove it. `gearflow list MODEL` shows the options of a model."
+        return "such a model has nothing for it to set. Remove it; `gearflow list MODEL` shows a model's options."
     return f"it is an option of {either(owners)}. Remove it."

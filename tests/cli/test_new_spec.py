@@ -1,0 +1,135 @@
+import io
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from gearflow.cli.main import main
+from gearflow.spec.load import load_spec
+from gearflow.spec.templates import TEMPLATES
+
+DEMO = Path("specs/demo.yaml")
+
+
+@pytest.fixture
+def new_spec(tmp_path, monkeypatch, capsys):
+    """Runs the command in an empty folder. With `answers`, as on a terminal."""
+    monkeypatch.chdir(tmp_path)
+
+    def new_spec(arguments, answers=None):
+        keyboard = io.StringIO(answers or "")
+        keyboard.isatty = lambda: answers is not None
+        monkeypatch.setattr("sys.stdin", keyboard)
+        with pytest.raises(SystemExit) as stop:
+            main(["new-spec", *shlex.split(arguments)])
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return new_spec
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """Forty nodes in a ring, with a rare class, gaps in a feature, and awkward names."""
+    folder = tmp_path / "mes données"
+    folder.mkdir()
+    rows = [f"n{n},{'' if n % 7 == 0 else n * 7 % 11},{'rare' if n % 5 == 0 else 'usual'}" for n in range(40)]
+    (folder / "nodes #1.csv").write_text("\n".join(["sku,price,kind: y/n?", *rows]))
+    (folder / "edges.csv").write_text("\n".join(["from,to", *(f"n{n},n{(n + 1) % 40}" for n in range(40))]))
+    return "--edges 'mes données/edges.csv' --nodes 'mes données/nodes #1.csv'"
+
+
+@pytest.mark.parametrize("template", ["", *(f"--template {name}" for name in TEMPLATES)])
+def test_each_template_is_valid_and_needs_no_download(new_spec, template):
+    code, output = new_spec(f"demo {template}")
+    study = load_spec(DEMO)
+    assert code == 0
+    assert f"{len(study.runs)} runs" in output
+    assert list(study.datasets) == ["digits"]
+    named_schema = DEMO.read_text().splitlines()[0].partition("$schema=")[2]
+    assert "spec" in json.loads((DEMO.parent / named_schema).read_text())["definitions"]
+
+
+def test_the_commented_suggestions_work(new_spec):
+    new_spec("demo")
+    DEMO.write_text(DEMO.read_text().replace("# lr:", "lr:").replace("# split:", "split:"))
+    assert {run.tuned for run in load_spec(DEMO).runs} == {("lr",)}
+
+
+def test_flags_reach_the_spec(new_spec):
+    flags = "--datasets cora,citeseer --model gcn --model appnp --layers 2,4 --missing 0.5 --seeds 2 --title 'A: #1'"
+    assert new_spec(f"demo {flags}", answers="")[0] == 0
+    study = load_spec(DEMO)
+    assert (study.title, len(study.runs), study.swept) == ("A: #1", 16, ("layers",))
+    assert {run.settings["missing"] for run in study.runs} == {0.5}
+
+
+def test_a_model_that_is_not_trained_gets_no_epochs(new_spec):
+    assert new_spec("demo --models label-propagation")[0] == 0
+
+
+def test_it_asks_on_a_terminal_and_again_after_a_typo(new_spec):
+    code, output = new_spec("demo", answers="coar\ncora, digits\nablation\n\n")
+    study = load_spec(DEMO)
+    assert (code, list(study.datasets)) == (0, ["cora", "digits"])
+    assert "Did you mean `cora`?" in output
+    assert {run.model for run in study.runs} == set(TEMPLATES["ablation"].models)
+
+
+def test_it_asks_for_files(new_spec, shop):
+    answers = "own\nabsent.csv\n\nmes données/edges.csv\nmes données/nodes #1.csv\n\ngcn\n"
+    code, output = new_spec("demo", answers)
+    assert code == 0
+    assert "there is no file absent.csv" in output
+    assert {run.model for run in load_spec(DEMO).runs} == {"gcn", "mlp", "label-propagation"}
+
+
+def test_a_spec_for_an_own_graph_holds_the_guesses_and_suits_the_data(new_spec, shop, tmp_path):
+    assert new_spec(f"demo {shop} --label 'kind: y/n?' --hint 'na: [007]'")[0] == 0
+    study = load_spec(DEMO)
+    dataset = study.datasets["demo"]
+    assert dataset.files["nodes"] == tmp_path / "mes données/nodes #1.csv"
+    assert str(tmp_path) not in DEMO.read_text()
+    assert dataset.hints == {"id": "sku", "source": "from", "target": "to", "label": "kind: y/n?", "na": ["007"]}
+    first = study.runs[0]
+    assert (first.settings["class_weight"], first.settings["select_by"]) == ("balanced", "roc_auc")
+    assert set(first.tuned) == {"layers", "fill"}
+    assert len({run.seed for run in study.runs}) == 10
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_each_template_takes_an_own_graph_beside_a_built_in_one(new_spec, shop, template):
+    assert new_spec(f"cora {shop} --datasets cora --template {template}")[0] == 0
+    study = load_spec(Path("specs/cora.yaml"))
+    assert list(study.datasets) == ["cora", "my-cora"]
+    assert len({run.settings["layers"] for run in study.runs if run.model == "mlp"}) == 1
+
+
+def test_it_never_overwrites(new_spec):
+    DEMO.parent.mkdir()
+    DEMO.write_text("mine")
+    for name in ("demo", "demo.yaml", "Demo"):
+        code, output = new_spec(name)
+        assert (code, DEMO.read_text()) == (2, "mine")
+        assert "already exists" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("../up", "cannot be a name"),
+        ("paper", "is kept for"),
+        ("demo --template deth", "Did you mean `depth`?"),
+        ("demo --models gcnn", "Did you mean `gcn`?"),
+        ("demo --layers 2,x", "whole number"),
+        ("demo --edges e.csv", "--edges with --nodes"),
+        ("demo --file absent.npz", "there is no file absent.npz"),
+        ("demo --label y", "Add --edges"),
+        ("demo --file g.npz --hint 'encodng: cp1252'", "Did you mean `encoding`?"),
+    ],
+)
+def test_a_bad_flag_leaves_no_spec(new_spec, tmp_path, arguments, words):
+    code, output = new_spec(arguments)
+    assert code == 2
+    assert words in output
+    assert not list(tmp_path.rglob("*.yaml"))
