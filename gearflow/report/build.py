@@ -45,7 +45,7 @@ def build_overview(folders: Sequence[Path], output: Path) -> None:
     built = [folder for folder in folders if (folder / "report.html").is_file()]
     studies = {folder: gather(read_results(folder)) for folder in built}
     absent = [folder.name for folder in folders if folder not in built]
-    _write(output, overview_page(f"All studies in {output.resolve().parent.name}", studies, absent))
+    _write(output, overview_page(f"{output.resolve().parent.name}: all studies", studies, absent))
 
 
 def _write(path: Path, text: str) -> Path:

@@ -102,18 +102,8 @@ def varying(cells: Sequence[Cell], swept: Sequence[str]) -> list[str]:
     by_dataset = group(cells, lambda cell: cell["dataset"]).values()
     by_model = group(cells, lambda cell: cell.key(("dataset", "model"))).values()
     conditions = [name for name in CONDITIONS if any(len(values_of(part, name)) > 1 for part in by_dataset)]
-    found = ["dataset", *conditions, "model"]
-    for name in dict.fromkeys([*swept, *(name for cell in cells for name in cell.settings)]):
-        if name in found or not any(len({cell[name] for cell in part}) > 1 for part in by_model):
-            continue
-        # An option that is not swept may still follow one that is, as a recipe's values follow the depth.
-        if name in swept or _count(cells, [*found, name]) > _count(cells, found):
-            found.append(name)
-    return found
-
-
-def _count(cells: Iterable[Cell], dimensions: Sequence[str]) -> int:
-    return len({cell.key(dimensions) for cell in cells})
+    options = [name for name in swept if any(len({cell[name] for cell in part}) > 1 for part in by_model)]
+    return list(dict.fromkeys(["dataset", *conditions, "model", *options]))
 
 
 def arrange(cells: Sequence[Cell], dimensions: Sequence[str], repeat: Sequence[str] = ()) -> list[tuple[Key, Cell]]:

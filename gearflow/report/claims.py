@@ -1,7 +1,7 @@
 """Judging a spec's claims: holds, contradicted, inconclusive or not run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -67,7 +67,7 @@ def judge(evidence: Evidence, claim: Mapping[str, Any]) -> Judgement:
     measured = sum(bool(case.values) for case in cases)
     findings = []
     for case in cases:
-        interval = mean_interval(case.values, measured) if case.values else None
+        interval = _interval(case.values, measured, claim) if case.values else None
         if interval is None:
             verdict, reason = Verdict.NOT_RUN, case.flaw
         elif evidence.study["scale"] == "smoke":
@@ -79,6 +79,16 @@ def judge(evidence: Evidence, claim: Mapping[str, Any]) -> Judgement:
         findings.append(Finding(case, interval, verdict, reason))
     measure = measure_of(claim.get("value", "test_accuracy") if claim["kind"] == "better" else claim["best"])
     return Judgement(claim["says"], _test(claim, measure), measure, findings)
+
+
+def _interval(values: Sequence[float], cases: int, claim: Mapping[str, Any]) -> Interval:
+    """The end that could contradict the claim is corrected for the number of cases, since any one of them would do it.
+
+    The other end is not: a claim holds only if all cases pass, and that is no likelier by chance than that a given
+    one does (an intersection-union test).
+    """
+    single, corrected = mean_interval(values), mean_interval(values, cases)
+    return replace(single, low=corrected.low) if claim["kind"] == "near" else replace(single, high=corrected.high)
 
 
 def _verdict(interval: Interval, claim: Mapping[str, Any]) -> Verdict:
@@ -113,8 +123,8 @@ def claims_table(judgements: Sequence[Judgement]) -> Table:
     records = [{"claim": j.says, "test": j.test, "verdict": str(j.verdict), "detail": j.detail} for j in judgements]
     rows = [[label(j.says), label(j.test), label(j.verdict, j.verdict.tone), label(j.detail)] for j in judgements]
     note = (
-        f"Each case of a claim has a {CONFIDENCE:.0%} t-interval over seeds, Bonferroni-corrected over the claim's "
-        "cases. A claim holds if every interval passes its test, and is contradicted if one fails it throughout."
+        f"Each case of a claim has a {CONFIDENCE:.0%} t-interval over seeds. The claim holds if all of them pass its "
+        "test throughout. One that fails throughout contradicts it, so that end of each is Bonferroni-corrected."
     )
     return Table("claims", "Claims", ["claim", "test", "verdict", "detail"], rows, records, [note])
 

@@ -52,16 +52,16 @@ def best_table(evidence: Evidence) -> Table:
         "The best mean validation score among the settings that hide the fewest features. The last score is the test "
         "accuracy of always answering the largest class.",
         "Where seeds have different splits, this choice has seen other seeds' test nodes. To report a chosen "
-        "setting's score, use `tune`, which chooses within each seed.",
+        "setting's score, tune it: then each seed chooses for itself.",
     ]
     return Table("best", "Best setting by validation score", header, rows, records, notes)
 
 
 def class_tables(evidence: Evidence) -> list[Table]:
     """Precision and recall on all datasets, then a confusion matrix for each."""
-    rows, records, matrices = [], [], []
-    cells = best_cells(evidence)
-    for cell in cells:
+    rows, records = [], []
+    matrices: list[Table] = []
+    for cell in best_cells(evidence):
         counts = _confusion(evidence, cell)
         if counts.empty:
             continue

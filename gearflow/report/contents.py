@@ -105,7 +105,7 @@ def _learning_curves(evidence: Evidence) -> Plot | None:
     best = [cell for cells in by_model if (cell := evidence.best(cells))]
     plot = plan_figure(evidence, "learning-curves", {"kind": "curves"}, best)
     dimensions = evidence.varying(evidence.cells)
-    if len(best) < len(evidence.cells):
-        settings = first_few((name_cell(cell, dimensions) for cell in best), 40)
+    if dimensions != ["dataset", "model"]:
+        settings = first_few((name_cell(cell, dimensions) for cell in best), 20)
         plot = replace(plot, notes=[f"Each model's best setting by validation score: {settings}.", *plot.notes])
     return plot if plot.records else None

@@ -185,7 +185,7 @@ def _bars(axes: Axes, series: Series, look: _Look, labels: Sequence[str]) -> Art
         "not run" if math.isnan(y) else f"{y:,.0f}" if y >= 1000 else f"{y:.3g}" if y < 10 else f"{y:.1f}"
         for y in series.y
     ]
-    axes.bar_label(bars, texts, padding=2, fontsize=7, rotation=90 if len(x) * len(labels) > 8 else 0)
+    axes.bar_label(bars, texts, padding=4, fontsize=7, rotation=90 if len(x) * len(labels) > 8 else 0)
     axes.margins(y=0.16)
     return Patch(color=look.colour)
 

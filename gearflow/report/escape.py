@@ -72,7 +72,8 @@ def latex(text: str) -> str:
 def _latex_character(char: str) -> str:
     if char in _LATEX or char.isascii():
         return _LATEX.get(char, char)
-    base, *accents = unicodedata.normalize("NFD", char)
-    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    decomposed = unicodedata.normalize("NFD", char)
+    base, accent = decomposed[0], decomposed[1:]
+    if base.isascii() and base.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{base}}}"
     return " " if char.isspace() else f"{{[}}U+{ord(char):04X}{{]}}"

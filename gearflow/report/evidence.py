@@ -118,5 +118,5 @@ def _why_unmeasured(measure: str) -> str:
     if measure in TIMINGS:
         return "times count only from runs made alone and uninterrupted, all on one machine"
     if measure in DIAGNOSTICS:
-        return "no diagnostics: they need `diagnostics: true` and a hidden layer"
+        return "no diagnostics: the model has no hidden layer, or they were not asked for"
     return f"these runs have no {measure}"

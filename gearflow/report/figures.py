@@ -24,7 +24,7 @@ def plan_figure(
     plot = planners.get(declared["kind"], plan_profiles)(request)
     notes = [*plot.notes] if request.cells else ["This build has no cell for this figure."]
     if len(plot.panels) > MOST_PANELS:
-        notes.append(f"Only the first {MOST_PANELS} of {len(plot.panels)} panels are drawn; `where` picks others.")
+        notes.append(f"Only the first {MOST_PANELS} of {len(plot.panels)} panels are drawn; its Parquet file has all.")
     return replace(plot, title=declared.get("title", plot.title), panels=plot.panels[:MOST_PANELS], notes=notes)
 
 

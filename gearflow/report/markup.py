@@ -16,6 +16,7 @@ _LATEX_START = r"""% Compile this file as it is, or \input it into a document th
   \documentclass{article}
   \usepackage[T1]{fontenc}
   \usepackage[paperwidth=WIDTHcm,paperheight=HEIGHTcm,margin=1.5cm]{geometry}
+  \usepackage[labelformat=empty]{caption}
   \usepackage{booktabs}
   \pagestyle{empty}
   \def\gearflowend{\end{document}}
@@ -84,7 +85,7 @@ def _latex_table(table: Table) -> str:
         " & ".join(map(escape.latex, table.header)) + r" \\",
     ]
     for block in table.blocks():
-        lines += [r"\midrule{}", *(" & ".join(map(_latex_entry, row)) + r" \\" for row in block)]
+        lines += [r"\midrule", *(" & ".join(map(_latex_entry, row)) + r" \\" for row in block)]
     lines += [r"\bottomrule", r"\end{tabular}"]
     if table.notes:
         lines.append(r"\par\smallskip{\footnotesize\raggedright " + " ".join(map(escape.latex, table.notes)) + r"\par}")

@@ -1,5 +1,6 @@
 """Settings and counts in words."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ def show(dimension: str, value: Any) -> str:
     if isinstance(value, NoValue):
         return str(value.value)
     if value is None or isinstance(value, bool):
-        return str(value).lower()
+        return json.dumps(value)
     if dimension == "missing":
         return f"{100 * value:.10g}%"
     return f"{value:.10g}" if is_number(value) else str(value)

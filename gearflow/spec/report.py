@@ -216,10 +216,13 @@ class _Checker:
         except InputError as error:
             self.complain(("reference",), str(error))
             return []
-        if "source" not in entry:
-            return rows
         known = {row["source"] for row in rows}
-        sources = [str(source) for source in _listed(entry["source"])]
+        sources = [str(source) for source in _listed(entry.get("source", list(known)))]
         for source in sources:
             self.one_of(("reference", "source"), source, known, f"a source in {entry['file']}")
-        return [row for row in rows if row["source"] in sources]
+        rows = [row for row in rows if row["source"] in sources]
+        labels = [{name: row["where"][name] for name in ("dataset", "model") if name in row["where"]} for row in rows]
+        if rows and not any(all(value in self.values[name] for name, value in own.items()) for own in labels):
+            message = f"no row of {entry['file']} is about this spec's datasets and models. Use the spec's names there."
+            self.complain(("reference",), message)
+        return rows

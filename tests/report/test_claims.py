@@ -45,8 +45,9 @@ def test_cells_are_paired_on_what_the_claim_leaves_unsaid(judged):
         for dataset in ("cora", "citeseer")
         for layers, lead in ((2, -0.01), (64, 0.05))
     ]
-    # Four cases: t(1 − 0.05 / 8, 4) = 4.3147, and the wobble's standard error is 0.000707.
-    assert findings[1].interval.high - 0.05 == pytest.approx(4.3147 * 0.000707, rel=1e-3)
+    # The standard error is 0.000707. t(0.975, 4) = 2.7764, and for four cases t(1 − 0.05 / 8, 4) = 4.3147.
+    ends = findings[1].interval.low - 0.05, findings[1].interval.high - 0.05
+    assert ends == pytest.approx((-2.7764 * 0.000707, 4.3147 * 0.000707), rel=1e-3)
 
 
 def test_a_model_with_one_depth_meets_every_depth_of_the_other(judged):

@@ -99,8 +99,14 @@ def test_reference_rows_are_picked_by_source(load, tmp_path):
     (tmp_path / "paper.csv").write_text("source,dataset,model,mean\nTable 1,cora,gcn,0.8\nTable 2,cora,gcn,0.7\n")
     assert [row["mean"] for row in load("reference: paper.csv")["reference"]] == [0.8, 0.7]
     assert [row["mean"] for row in load("reference: {file: paper.csv, source: Table 2}")["reference"]] == [0.7]
-    with pytest.raises(SpecError, match="not a source in paper.csv"):
+    with pytest.raises(SpecError, match="not a source in paper"):
         load("reference: {file: paper.csv, source: Table 9}")
+
+
+def test_a_reference_that_matches_nothing_is_refused(load, tmp_path):
+    (tmp_path / "paper.csv").write_text("dataset,model,mean\nCora,GCN,0.8\n")
+    with pytest.raises(SpecError, match="no row of paper"):
+        load("reference: paper.csv")
 
 
 def test_only_a_declared_time_needs_the_machine_alone(load):
