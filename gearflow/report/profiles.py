@@ -63,7 +63,7 @@ def _kind_of(evidence: Evidence, declared: Mapping[str, Any]) -> Kind:
             curves = evidence.results.curves.set_index("run_id")
             loss = Profile("Training loss", partial(_over_epochs, curves.train_loss))
             score = Profile("Validation score", partial(_over_epochs, curves.val_score))
-            note = "The first seed. The validation score is the metric that the run selects by; a loss has its sign turned."
+            note = "The first seed. The validation score is what the run selects by; a loss is negated."
             return Kind("Learning curves", "epoch", [loss, score], pooling="", note=note)
         case "spectrum":
             profile = Profile("Singular value", partial(_spectrum, evidence), log_y=True)

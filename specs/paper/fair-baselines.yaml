@@ -40,6 +40,10 @@ quick:
   missing: 0
   trials: 4
   layers: {tune: [2, 8]}
+smoke:
+  missing: 0.75
+  layers: {tune: [2, 4]}
+  exclude: [{model: contranorm, dataset: pubmed}]
 
 tables:
   fair-baselines:

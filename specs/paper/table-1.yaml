@@ -16,6 +16,8 @@ quick:
   missing: [0.25, 0.75]
   layers: {tune: [2, 8]}
   exclude: [{model: contranorm-resnet}]
+smoke:
+  layers: {tune: [2, 4]}
 
 tables:
   table-1:

@@ -10,6 +10,8 @@ quick:
   exclude:
     - {model: contranorm}
     - {model: [pairnorm, dropedge, gcnii, dgn], layers: 64}
+smoke: # a ContraNorm layer costs the square of the number of nodes
+  exclude: [{model: contranorm, layers: [16, 32, 64]}, {model: contranorm, dataset: pubmed}]
 
 tables:
   table-2: {title: "Table 2: test accuracy by depth", rows: [dataset, model], columns: layers}

@@ -8,6 +8,8 @@ diagnostics: true
 quick: # the same table on Cora
   models: [gcn, geargnn]
   layers: [2, 10]
+smoke: # a ContraNorm layer costs the square of the number of nodes
+  exclude: [{model: contranorm}]
 
 tables:
   table-3: {title: "Table 3: test accuracy by depth", rows: [dataset, model], columns: layers}
