@@ -1,11 +1,15 @@
 """`gearflow validate`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gearflow.errors import InputError
+
+if TYPE_CHECKING:
+    from gearflow.spec.design import Design
+    from gearflow.spec.study import Study
 
 
 def validate(
@@ -17,39 +21,55 @@ def validate(
     datasets: Annotated[str | None, typer.Option(help="Count only these datasets, as cora,citeseer.")] = None,
 ) -> None:
     """Report every error in the specs, or else their runs and what they will cost."""
+    from gearflow.graphs.catalogue import BUILTIN
     from gearflow.spec.discover import PAPER, find_specs, named_specs
-    from gearflow.spec.problems import SpecError
+    from gearflow.spec.problems import SpecError, quoted, suggest
 
     paths = named_specs(specs) if specs else find_specs(Path("specs")) + find_specs(Path("specs", PAPER))
     if not paths:
         raise InputError("There is no spec in specs/. `gearflow new-spec NAME` writes one.")
     wanted = [name.strip() for name in datasets.split(",")] if datasets else None
+    known = [*BUILTIN]
     problems: list[str] = []
     for path in paths:
+        if path.name.startswith("_"):
+            print(f"{path}: not built, as its name begins with `_`. It is checked with each spec that extends it.")
+            continue
         try:
-            print(_verdict(path, wanted, scale, explain))
+            study, design = _checked(path, wanted, scale)
         except InputError as error:
             problems += error.problems if isinstance(error, SpecError) else [str(error)]
+        else:
+            known += design.dataset_names
+            _show(path, study, design, explain)
     if problems:
         # Specs that extend one file share its faults.
         raise SpecError(dict.fromkeys(problems))
+    for name in wanted or ():
+        if name not in known:
+            raise InputError(f"--datasets: no spec has a dataset {quoted(name)}. {suggest(name, known)}")
 
 
-def _verdict(path: Path, datasets: list[str] | None, scale: str, with_values: bool) -> str:
+def _checked(path: Path, datasets: list[str] | None, scale: str) -> "tuple[Study, Design]":
     from gearflow.spec.discover import result_name
-    from gearflow.spec.explain import explain, size_and_cost
     from gearflow.spec.load import load_spec, load_with_design
     from gearflow.workflow.check import check_study
-    from gearflow.workflow.cost import estimate
 
-    if path.name.startswith("_"):
-        return f"{path}: not built, as its name begins with `_`. It is checked with each spec that extends it."
     result_name(path)
     study, design = load_with_design(path, datasets=datasets, scale=scale)
-    if not study.runs:
-        return f"{path}: no runs on the chosen datasets; it has {', '.join(design.dataset_names)}."
     for other in design.other_scales if scale == "full" else ():
         load_spec(path, datasets=datasets, scale=other)
     check_study(study)
-    summary = f"{path}: {size_and_cost(study, *estimate(study))}"
-    return f"{explain(design.blocks)}\n\n{summary}" if with_values else summary
+    return study, design
+
+
+def _show(path: Path, study: "Study", design: "Design", with_values: bool) -> None:
+    from gearflow.spec.explain import explain, size_and_cost
+    from gearflow.workflow.cost import estimate
+
+    if not study.runs:
+        print(f"{path}: no runs on the chosen datasets.")
+        return
+    if with_values:
+        print(explain(design.blocks), end="\n\n")
+    print(f"{path}: {size_and_cost(study, *estimate(study))}")

@@ -51,7 +51,9 @@ class Block:
         points = self._points()
         self._check_conflicts(points, problems)
         model = self.entry.model
-        fixed = {"architecture": model.architecture} | ({"use": model.name} if model.architecture == "plugin" else {})
+        fixed: dict[str, Any] = {"architecture": model.architecture}
+        if model.architecture == "plugin":
+            fixed["use"] = model.name
         tuned = [name for name, axes in self.options.items() if any(axis.tuned for axis in axes)]
         searches = Counter(repr(_cell(point)) for point in points) if "trials" in self.options else Counter()
         for point in points:

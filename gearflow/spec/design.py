@@ -72,7 +72,8 @@ def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems:
 
     caps = SMOKE_CAPS if scale == "smoke" else {}
     # With no sound dataset, the options are still worth checking.
-    pairs = itertools.product([*datasets] or [None], entries)
+    graphs: list[str | None] = [*datasets] or [None]
+    pairs = itertools.product(graphs, entries)
     blocks = _within_limit((make_block(entry, shared, name, exclusions, caps) for name, entry in pairs), problems)
 
     # Fewer models or values at a small scale may rightly leave an option idle, and so may a protocol.

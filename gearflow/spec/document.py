@@ -28,6 +28,7 @@ NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 LONGEST_NUMBER = 100
 CHARACTERS_PER_VALUE = 100
 TOO_DEEP = f"lists and mappings may nest {MAX_NESTING} deep at most. Check the brackets."
+NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -60,6 +61,11 @@ def _syntax_fault(path: Path, source: bytes, error: yaml.MarkedYAMLError) -> tup
     typed = b"".join(source.splitlines()[line : line + 1])
     if b"\t" in typed:
         fix = "Indent with spaces, not tabs."
+    elif typed.startswith(b"```"):
+        fix = "Remove the lines with ```, which belong to Markdown."
+    elif (found := source.find(NO_BREAK_SPACE)) >= 0:
+        odd_line = source.count(b"\n", 0, found) + 1
+        fix = f"Line {odd_line} has a no-break space, as text pasted from a web page may. Type a plain one."
     elif "flow" in context or "quoted" in context:
         fix = "Close the bracket or quote that opens here, and put commas between items."
     else:

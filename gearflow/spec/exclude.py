@@ -17,7 +17,7 @@ def read_exclusions(
     node: Node, names: Mapping[str, Collection[str]], free: Collection[str], problems: Problems
 ) -> list[Exclusion]:
     """`names` gives what `model` and `dataset` may be, and `free` the options of plug-ins."""
-    rules = []
+    rules: list[Exclusion] = []
     for item in problems.items(node, "`exclude`"):
         before = len(problems)
         keys = problems.mapping(item, "a rule of `exclude`", [*names, *OPTIONS, *free])

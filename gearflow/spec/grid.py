@@ -42,7 +42,7 @@ class Factor:
                 yield from child.walk()
 
     def points(self) -> list["Point"]:
-        found = []
+        found: list[Point] = []
         for branch in self.branches:
             below = list(combine(branch.children))
             for value in branch.values:

@@ -40,7 +40,7 @@ def listing(what: str | None, dataset: str | None, recipe: str) -> str:
 
 
 def _datasets(names: list[str]) -> str:
-    rows = [("", "nodes", "edges", "features", "classes", "")]
+    rows: list[tuple[str, ...]] = [("", "nodes", "edges", "features", "classes", "")]
     for name in names:
         graph = BUILTIN[name]
         sizes = (f"{size:,}" for size in (graph.nodes, graph.edges, graph.features, graph.classes))

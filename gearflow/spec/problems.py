@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import unicodedata
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NoReturn
@@ -85,7 +86,7 @@ def quoted(text: str) -> str:
 
 def nearest(word: str, words: Iterable[str], likeness: float = 0.6) -> str | None:
     """The word that was probably meant: one spelt much like it, or one that it is the start of."""
-    typed = word.casefold()[:100]
+    typed = unicodedata.normalize("NFKC", word[:100]).casefold()
     by_folded = {known.casefold(): known for known in words}
     close = (
         difflib.get_close_matches(typed, by_folded, n=1, cutoff=VERY_ALIKE)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from gearflow.spec import builtin
 from gearflow.spec.document import WORDS
 from gearflow.spec.node import printable
+from gearflow.spec.recipes import model_settings
 
 if TYPE_CHECKING:
     from gearflow.graphs.guess import Description
@@ -130,8 +131,8 @@ def _models(draft: Draft, options: Options) -> list[str]:
     if draft.own or draft.template == "compare":
         for name in [name for name in FLOORS if name not in draft.models]:
             # A floor keeps its own depth while the others are swept.
-            entry = {"use": name, "layers": 2 if name == "mlp" else 50}
-            lines.append(_line(f"  - {_flow(entry if 'layers' in options else name)}", FLOORS[name]))
+            fixed = {"use": name, "layers": model_settings(name)["layers"]}
+            lines.append(_line(f"  - {_flow(fixed if 'layers' in options else name)}", FLOORS[name]))
     return lines
 
 

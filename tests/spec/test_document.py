@@ -77,6 +77,8 @@ def test_anchors_and_merges(load):
         (CLEAN + "width: !!python/name:os.getcwd 4\n", 6, "no tags"),
         (CLEAN + "width: *wide\n", 6, "anchor"),
         (CLEAN + "width: &loop [*loop]\n", 6, "anchor"),
+        (f"```yaml\n{CLEAN}```\n", 1, "Markdown"),
+        (CLEAN.replace("title: ", "title:\xa0"), 2, "Line 1 has a no-break space"),
         ("- gcn\n", 1, "`key: value` lines"),
         (b"datasets: [digits]\ntitle: Caf\xe9 au lait\n", 2, "Save the file as UTF-8"),
     ],
