@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 PUBLIC_DATA = Path(os.environ.get("GEARFLOW_MIRROR") or Path(__file__).parents[2] / "shared" / "data")
+os.environ["GEARFLOW_OFFLINE"] = "1"  # no test may reach a real download host
 
 
 @pytest.fixture

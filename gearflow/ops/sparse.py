@@ -31,6 +31,13 @@ class Pattern:
         return self.columns.shape[0]
 
     @cached_property
+    def ends(self) -> tuple["Pattern", "Pattern"]:
+        """Two patterns with a row for each entry here: one picks out the entry's row, the other its column."""
+        starts = torch.arange(self.entries + 1, dtype=torch.int32, device=self.rows.device)
+        by_row = Pattern((self.entries, self.shape[0]), starts, starts[:-1], self.rows)
+        return by_row, Pattern((self.entries, self.shape[1]), starts, starts[:-1], self.columns)
+
+    @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:
         """The transpose's pattern, and for each of its entries the place that it has here. CPU only."""
         places = np.arange(self.entries, dtype=np.int32)

@@ -2,7 +2,7 @@
 
 from gearflow.ops.kernels.arguments import Block, Floats, at, given
 from gearflow.ops.kernels.launch import Kernel
-from gearflow.ops.kernels.tiles import Width, fma, load, size, span_of, spans, store, where_positive, zeros
+from gearflow.ops.kernels.tiles import Width, fma, load, maximum, size, span_of, spans, store, where_positive, zeros
 
 
 @Kernel
@@ -67,3 +67,30 @@ def affine(
                     other = where_positive(load(at(gate, i * columns), span), other)
                 tile = fma(other, load(y_slope, span), tile)
             store(at(out, i * columns), span, where_positive(tile, tile) if relu else tile)
+
+
+@Kernel
+def at_least(block: Block, width: Width, x: Floats, floor: Floats, out: Floats) -> None:
+    columns = size(width)
+    for part in range(spans(width)):
+        span = span_of(width, part)
+        lowest = load(floor, span)
+        for i in range(block.start, block.stop):
+            store(at(out, i * columns), span, maximum(lowest, load(at(x, i * columns), span)))
+
+
+@Kernel
+def at_least_gradient(
+    block: Block, width: Width, y: Floats, floor: Floats, gradient: Floats, out: Floats, sums: Floats
+) -> None:
+    """out = gradient where y > floor, and sums[block] = the column sums of the rest."""
+    columns = size(width)
+    for part in range(spans(width)):
+        span = span_of(width, part)
+        lowest, running = load(floor, span), zeros(span)
+        for i in range(block.start, block.stop):
+            incoming = load(at(gradient, i * columns), span)
+            passed = where_positive(load(at(y, i * columns), span) - lowest, incoming)
+            store(at(out, i * columns), span, passed)
+            running = running + (incoming - passed)
+        store(at(sums, block.number * columns), span, running)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -72,6 +73,8 @@ def _workers(count: int, process: int) -> ThreadPoolExecutor:
 class Kernel:
     """A function of `(block, width, ...)`, called as `kernel(rows, width, ...)`. Its annotations give its types."""
 
+    seconds_compiling = 0.0
+
     def __init__(self, function: Callable[..., None]) -> None:
         self._function = function
         self._by_width: dict[int, Callable[..., None]] = {}
@@ -105,7 +108,9 @@ class Kernel:
         annotations = [kind for name, kind in self._function.__annotations__.items() if name != "return"]
         kinds = tuple(width_type(width) if kind is Width else NUMBA_TYPES[kind] for kind in annotations)
         if kinds not in self._by_types:
+            start = time.perf_counter()
             self._by_types[kinds] = self._compile(kinds)
+            Kernel.seconds_compiling += time.perf_counter() - start
         self._by_width[width] = self._by_types[kinds]
         return self._by_width[width]
 

@@ -80,7 +80,7 @@ def inner_product(block: Block, width: Width, x: Floats, y: Floats, sums: Floats
 def normalise(
     block: Block, width: Width, x: Floats, centre: bool, share: float, epsilon: float, inverses: Floats, out: Floats
 ) -> None:
-    """out_i = c_i inverses_i, with inverses_i = (epsilon + share |c_i|²)^-½ and c_i = x_i, less its mean if `centre`."""
+    """out_i = c_i inverses_i, where inverses_i = (epsilon + share |c_i|²)^-½ and c_i is x_i, perhaps centred."""
     columns = size(width)
     for i in range(block.start, block.stop):
         row = at(x, i * columns)

@@ -6,12 +6,14 @@ from gearflow.ops.kernels.tiles import (
     Width,
     fma,
     load,
+    maximum,
     prefetch,
     size,
     span_of,
     spans,
     store,
     total,
+    where_equal,
     where_positive,
     zeros,
 )
@@ -71,15 +73,55 @@ def entry_dots(
 
 
 @Kernel
-def common_columns(block: Block, width: int, starts: Ints, columns: Ints, left: Ints, right: Ints, out: Ints) -> None:
+def largest(block: Block, width: Width, starts: Ints, columns: Ints, values: Floats, x: Floats, out: Floats) -> None:
+    """out_i = the entrywise maximum of x_j over row i's non-zero entries, or 0 if it has none."""
+    stride = size(width)
+    for part in range(spans(width)):
+        span = span_of(width, part)
+        for i in range(block.start, block.stop):
+            tile, seen = zeros(span), False
+            for entry in range(starts[i], starts[i + 1]):
+                if values[entry]:
+                    row = load(at(x, columns[entry] * stride), span)
+                    tile, seen = maximum(tile, row) if seen else row, True
+            store(at(out, i * stride), span, tile)
+
+
+@Kernel
+def sum_where_equal(
+    block: Block,
+    width: Width,
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
+    x: Floats,
+    y: Floats,
+    z: Floats,
+    out: Floats,
+) -> None:
+    """out_i = Σ z_j, or Σ 1 without z, over row i's non-zero entries, in the columns where x_i = y_j."""
+    stride = size(width)
+    for part in range(spans(width)):
+        span = span_of(width, part)
+        for i in range(block.start, block.stop):
+            tile, own = zeros(span), load(at(x, i * stride), span)
+            for entry in range(starts[i], starts[i + 1]):
+                if values[entry]:
+                    place = columns[entry] * stride
+                    amount = load(at(z, place), span) if given(z) else zeros(span) + 1
+                    tile = tile + where_equal(own, load(at(y, place), span), amount)
+            store(at(out, i * stride), span, tile)
+
+
+@Kernel
+def compare_rows(block: Block, width: int, starts: Ints, columns: Ints, left: Ints, right: Ints, out: Ints) -> None:
     """out[k] = (how many columns rows left[k] and right[k] share, whether row left[k] has column right[k])."""
     for k in range(block.start, block.stop):
-        a, b = starts[left[k]], starts[right[k]]
+        theirs, stop = starts[right[k]], starts[right[k] + 1]
         shared = joined = 0
-        while a < starts[left[k] + 1] and b < starts[right[k] + 1]:
-            mine, theirs = columns[a], columns[b]
-            shared += mine == theirs
-            joined += mine == theirs == right[k]
-            a += mine <= theirs
-            b += theirs <= mine
+        for mine in range(starts[left[k]], starts[left[k] + 1]):
+            while theirs < stop and columns[theirs] < columns[mine]:
+                theirs += 1
+            shared += theirs < stop and columns[theirs] == columns[mine]
+            joined += columns[mine] == right[k]
         out[2 * k], out[2 * k + 1] = shared, joined

@@ -237,6 +237,21 @@ def where_positive(_: Any, test: Any, tile: Any) -> Any:
     return _lane_by_lane(choose, test, tile)
 
 
+@intrinsic
+def where_equal(_: Any, left: Any, right: Any, tile: Any) -> Any:
+    """`tile`, with 0 where `left` and `right` differ."""
+
+    def choose(builder: Any, left: Any, right: Any, value: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("==", left, right), value, value.type(None))
+
+    return _lane_by_lane(choose, left, right, tile)
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    return _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b), left, right)
+
+
 def _define(python_operator: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:

@@ -1,0 +1,33 @@
+"""APPNP (Gasteiger et al., 2019)."""
+
+from torch import Tensor
+
+from gearflow.models.dense import MLP
+from gearflow.models.network import Inputs, Network, Output, Watcher
+from gearflow.ops.aggregate import aggregate
+from gearflow.ops.dropout import draw_mask, dropout
+from gearflow.ops.sparse import Sparse
+from gearflow.spec.study import Settings
+
+
+class APPNP(Network):
+    """Z ← (1 − α) dropout(S) Z + α Z(0), `layers` times, where Z(0) is a two-layer MLP of X without biases.
+
+    α is `teleport`. Each step draws its own mask on S, at the rate `edge_dropout`.
+    """
+
+    def __init__(self, features: int, classes: int, settings: Settings) -> None:
+        super().__init__(features, classes, settings)
+        self.mlp = MLP([features, settings["width"], classes], "glorot", bias=False, dropout=settings["dropout"])
+
+    def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
+        start = self.mlp(inputs.features, draw_mask(self.settings["dropout"], self.training))
+        alpha, graph = self.settings["teleport"], inputs.graph
+        values, start_share = (1 - alpha) * graph.operator("symmetric").values, alpha * start
+
+        def step(index: int, z: Tensor) -> Tensor:
+            kept = dropout(values, draw_mask(self.settings["edge_dropout"], self.training))
+            return aggregate(Sparse(graph.pattern, kept), z, plus=start_share)
+
+        scores = self.iterate(step, start, watch)
+        return Output(scores, scores)

@@ -1,0 +1,1 @@
+"""Graph layers, one to a file. See `models.slots.Backbone`."""

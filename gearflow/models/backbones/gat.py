@@ -1,0 +1,93 @@
+"""Graph attention (Veličković et al., 2018), with three ways to score an edge."""
+
+import torch
+from torch import Tensor, nn
+
+from gearflow.models.dense import new_bias, new_weight
+from gearflow.models.slots import Backbone
+from gearflow.models.topology import Topology
+from gearflow.ops.aggregate import aggregate, entry_dots
+from gearflow.ops.attention import additive_scores, edge_softmax
+from gearflow.ops.dropout import Mask, draw_mask, dropout
+from gearflow.ops.epilogue import plain_epilogue
+from gearflow.ops.linear import linear
+from gearflow.ops.sparse import Features, Pattern, Sparse
+from gearflow.spec.study import Settings
+
+
+class GAT(Backbone):
+    """H'_i = Σ_j α_ij Z_j + b over i and its neighbours, with Z = H W and α_i = softmax_j(score(Z_i, Z_j)).
+
+    Hidden layers share their width among `heads`. The output layer averages `output_heads`. As in the authors' code,
+    `attention_dropout` falls on α and, after the scoring, on Z.
+    """
+
+    def __init__(self, inputs: int, outputs: int, settings: Settings, is_output: bool) -> None:
+        super().__init__(inputs, outputs, settings, is_output)
+        self.heads = settings["output_heads" if is_output else "heads"]
+        self.averaged, self.dropout = is_output and self.heads > 1, settings["attention_dropout"]
+        width = outputs * self.heads if is_output else outputs
+        self.weight = new_weight(inputs, width, settings["init"])
+        self.score = _SCORES[settings["attention"]](self.heads, width // self.heads)
+        self.bias = new_bias(inputs, outputs, settings["init"], settings["bias"])
+
+    def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
+        z = linear(x, self.weight, mask=mask)
+        shares = edge_softmax(graph.operator("sum"), self.score(graph.pattern, z))
+        shares, z = (dropout(tensor, draw_mask(self.dropout, self.training)) for tensor in (shares, z))
+        attention = Sparse(graph.pattern, shares)
+        if self.averaged:
+            return plain_epilogue(aggregate(attention, z).unflatten(1, (self.heads, -1)).mean(1), self.bias, relu)
+        return aggregate(attention, z, self.bias, relu=relu)
+
+
+class HeadwiseMap(nn.Module):
+    """A linear map of each head's own columns."""
+
+    def __init__(self, heads: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(torch.stack([new_weight(inputs, outputs, "glorot") for _ in range(heads)]))
+
+    def matrix(self) -> Tensor:
+        return self.weights[0] if len(self.weights) == 1 else torch.block_diag(*self.weights)
+
+    def forward(self, z: Tensor) -> Tensor:
+        return linear(z, self.matrix())
+
+
+class Additive(nn.Module):
+    """LeakyReLU(a · Z_i + a' · Z_j)."""
+
+    def __init__(self, heads: int, width: int) -> None:
+        super().__init__()
+        self.own, self.other = HeadwiseMap(heads, width, 1), HeadwiseMap(heads, width, 1)
+
+    def forward(self, pattern: Pattern, z: Tensor) -> Tensor:
+        return additive_scores(pattern, linear(z, torch.cat([self.own.matrix(), self.other.matrix()], dim=1)))
+
+
+class Bilinear(nn.Module):
+    """Z_i B Z_jᵀ."""
+
+    def __init__(self, heads: int, width: int) -> None:
+        super().__init__()
+        self.heads, self.form = heads, HeadwiseMap(heads, width, width)
+
+    def forward(self, pattern: Pattern, z: Tensor) -> Tensor:
+        return entry_dots(pattern, self.form(z), z, self.heads)
+
+
+class Perceptron(nn.Module):
+    """a · ReLU(Z_i U + Z_j V)."""
+
+    def __init__(self, heads: int, width: int) -> None:
+        super().__init__()
+        self.own, self.other = HeadwiseMap(heads, width, width), HeadwiseMap(heads, width, width)
+        self.out = HeadwiseMap(heads, width, 1)
+
+    def forward(self, pattern: Pattern, z: Tensor) -> Tensor:
+        own, other = (Sparse(ends, z.new_ones(pattern.entries)) for ends in pattern.ends)
+        return self.out(aggregate(other, self.other(z), plus=aggregate(own, self.own(z)), relu=True))
+
+
+_SCORES = {"additive": Additive, "bilinear": Bilinear, "mlp": Perceptron}

@@ -1,0 +1,26 @@
+"""Graph convolution (Kipf and Welling, 2017)."""
+
+from torch import Tensor
+
+from gearflow.models.backbones.pooling import pool
+from gearflow.models.dense import new_bias, new_weight
+from gearflow.models.slots import Backbone
+from gearflow.models.topology import Topology
+from gearflow.ops.dropout import Mask
+from gearflow.ops.linear import linear
+from gearflow.ops.sparse import Features
+from gearflow.spec.study import Settings
+
+
+class GCN(Backbone):
+    """H'_i = ⊕_j H_j W + b over i and its neighbours. With `symmetric` this is D^-½ (A + I) D^-½ H W + b."""
+
+    def __init__(self, inputs: int, outputs: int, settings: Settings, is_output: bool) -> None:
+        super().__init__(inputs, outputs, settings, is_output)
+        self.aggregation = settings["aggregation"]
+        self.weight = new_weight(inputs, outputs, settings["init"])
+        self.bias = new_bias(inputs, outputs, settings["init"], settings["bias"])
+
+    def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
+        messages = linear(x, self.weight, mask=mask)
+        return pool(self.aggregation, graph, messages, self_loops=True, bias=self.bias, relu=relu)

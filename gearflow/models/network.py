@@ -1,0 +1,114 @@
+"""What the training loop asks of every model."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from gearflow.models.parts import part
+from gearflow.models.topology import Topology
+from gearflow.ops.sparse import Features
+from gearflow.spec.study import Settings
+
+State = TypeVar("State")
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """All that a model may see. The only labels here are those of the training nodes."""
+
+    features: Features
+    graph: Topology
+    train: np.ndarray
+    train_labels: np.ndarray
+
+
+class Output(NamedTuple):
+    scores: Tensor
+    """A logit for each node and class."""
+    embedding: Tensor
+    """The last representation before the classifier."""
+
+
+Watcher = Callable[[Tensor, float | None], None]
+"""Is shown each hidden layer's output, with the weight that a skip gave it."""
+
+
+class Network(nn.Module):
+    recompute = False
+    """Keep only about √depth activations, and compute the others again in the backward pass."""
+
+    def __init__(self, features: int, classes: int, settings: Settings) -> None:
+        super().__init__()
+        self.features, self.classes, self.settings = features, classes, settings
+
+    def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
+        raise NotImplementedError
+
+    def penalty(self, inputs: Inputs, output: Output) -> Tensor | None:
+        """A term that the model adds to the cross-entropy."""
+        return None
+
+    def weight_decays(self) -> dict[nn.Parameter, float]:
+        """The L2 coefficient of each parameter that has one."""
+        decayed = self if self.settings["weight_decay_on"] == "all" else self.first_layer()
+        return dict.fromkeys(decayed.parameters(), self.settings["weight_decay"])
+
+    def first_layer(self) -> nn.Module:
+        return first_child(self)
+
+    def through(self, depth: int, step: Callable[[int, State], State], state: State) -> State:
+        """`state` after `step(0, state)`, `step(1, state)` and so on."""
+
+        def run(indices: range, state: State) -> State:
+            for index in indices:
+                state = step(index, state)
+            return state
+
+        if not (self.recompute and torch.is_grad_enabled()):
+            return run(range(depth), state)
+        length = max(1, math.isqrt(depth))
+        for start in range(0, depth, length):
+            segment = range(start, min(start + length, depth))
+            state = checkpoint(
+                run, segment, state, use_reentrant=False, context_fn=lambda: (nullcontext(), self._same_buffers())
+            )
+        return state
+
+    def iterate(self, step: Callable[[int, Tensor], Tensor], x: Tensor, watch: Watcher | None) -> Tensor:
+        """`through`, for models in which each of the `layers` needs only the one before."""
+
+        def watched(index: int, x: Tensor) -> Tensor:
+            x = step(index, x)
+            if watch:
+                watch(x, None)
+            return x
+
+        return self.through(self.settings["layers"], watched, x)
+
+    @contextmanager
+    def _same_buffers(self) -> Iterator[None]:
+        """A pass that is repeated must not count twice in a norm's running statistics."""
+        before = [buffer.clone() for buffer in self.buffers()]
+        try:
+            yield
+        finally:
+            for buffer, saved in zip(self.buffers(), before, strict=True):
+                buffer.data.copy_(saved)
+
+
+def first_child(module: nn.Module) -> nn.Module:
+    """The first child that has parameters, looking inside lists."""
+    child = next((child for child in module.children() if list(child.parameters())), module)
+    return first_child(child) if child is not module and isinstance(child, nn.ModuleList | nn.Sequential) else child
+
+
+def build(features: int, classes: int, settings: Settings) -> Network:
+    """The model that resolved `settings` describe, with initial weights from PyTorch's CPU generator."""
+    return part("architecture", settings)(features, classes, settings)

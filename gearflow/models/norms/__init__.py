@@ -1,0 +1,1 @@
+"""Normalisations, one to a file. See `models.slots.Norm`."""

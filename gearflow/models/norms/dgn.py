@@ -1,0 +1,38 @@
+"""Differentiable group normalisation (Zhou et al., 2020)."""
+
+import torch
+from torch import Tensor, nn
+
+from gearflow.models.dense import Dense
+from gearflow.models.norms.running import RunningMoments
+from gearflow.models.slots import Norm
+from gearflow.models.topology import Topology
+from gearflow.ops.epilogue import plain_epilogue
+from gearflow.ops.linear import linear
+from gearflow.spec.study import Settings
+
+
+class GroupNorm(Norm):
+    """H + λ Σ_g BatchNorm_g(Q_g ⊙ H), with Q = softmax(H U + c) over the groups and λ = `norm_scale`.
+
+    Each group's moments are QᵀH / n and (Q²)ᵀH² / n, and the sum over groups is H ⊙ Q (γ / σ) plus one row. So no
+    nodes × groups × width tensor is formed.
+    """
+
+    def __init__(self, width: int, settings: Settings) -> None:
+        super().__init__(width, settings)
+        shape = (settings["groups"], width)
+        self.scale, self.assign = settings["norm_scale"], Dense(width, settings["groups"])
+        self.gain, self.bias = nn.Parameter(torch.ones(shape)), nn.Parameter(torch.zeros(shape))
+        self.running = RunningMoments(shape, momentum=0.3)
+
+    def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
+        shares = self.assign(x).softmax(1)
+        mean, variance = self.running.mean, self.running.variance
+        if self.training:
+            mean = shares.T @ x / len(x)
+            variance = (shares.square().T @ x.square() / len(x) - mean.square()).clamp_min(0)
+            self.running.update(mean, variance, len(x))
+        slopes = self.scale * self.gain * torch.rsqrt(variance + 1e-5)
+        shift = (self.scale * self.bias - slopes * mean).sum(0)
+        return plain_epilogue(torch.addcmul(shift, x, linear(shares, slopes, torch.ones_like(shift))), None, relu)

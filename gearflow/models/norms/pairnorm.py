@@ -1,0 +1,42 @@
+"""PairNorm (Zhao and Akoglu, 2020). Below, m is the mean row of H, C = H − m, and s is `norm_scale`."""
+
+import torch
+from torch import Tensor
+
+from gearflow.models.slots import Norm
+from gearflow.models.topology import Topology
+from gearflow.ops.epilogue import plain_epilogue
+from gearflow.ops.normalise import normalise_rows, standardise_columns
+from gearflow.spec.study import Settings
+
+EPSILON = 1e-6
+
+
+class PairNorm(Norm):
+    """PN: s C / √(ε + mean_i |C_i|²)."""
+
+    shared = True
+    scale: Tensor
+    shift: Tensor
+
+    def __init__(self, width: int, settings: Settings) -> None:
+        super().__init__(width, settings)
+        self.register_buffer("scale", torch.full((width,), float(settings["norm_scale"])), persistent=False)
+        self.register_buffer("shift", torch.zeros(width), persistent=False)
+
+    def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
+        return standardise_columns(x, self.scale, self.shift, pooled=True, epsilon=EPSILON, relu=relu)[0]
+
+
+class ScaleIndividually(PairNorm):
+    """PN-SI: s C_i / √(ε + |C_i|²)."""
+
+    def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
+        return plain_epilogue(self.scale * normalise_rows(x - x.mean(0), epsilon=EPSILON), None, relu)
+
+
+class ScaleAndCentre(PairNorm):
+    """PN-SCS: s H_i / √(ε + |H_i|²) − m."""
+
+    def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
+        return plain_epilogue(torch.addcmul(-x.mean(0), self.scale, normalise_rows(x, epsilon=EPSILON)), None, relu)

@@ -1,0 +1,1 @@
+"""Skip connections, one to a file. See `models.slots.Skip`."""

@@ -1,0 +1,83 @@
+"""A graph as layers see it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import torch
+from scipy.sparse import csr_array, eye_array
+from torch import Tensor
+
+from gearflow.ops.aggregate import aggregate
+from gearflow.ops.sparse import Pattern, Sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """Entry (i, j) carries a message from j to i.
+
+    All operators share the pattern of A + I. An edge that is left out keeps its entry and gets weight 0, so sampling
+    changes no shape and reads nothing back from a GPU.
+    """
+
+    adjacency: csr_array
+    """The whole graph, on the host, without self-loops."""
+    diameter: int
+    pattern: Pattern
+    loops: Tensor
+    """1 on the diagonal, else 0."""
+    weights: Tensor
+    """The edge weights, and 0 on the diagonal."""
+    sampled: bool = False
+    _operators: dict[tuple[str, bool], Sparse] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls, adjacency: csr_array, diameter: int, device: torch.device | str = "cpu", dtype: torch.dtype = torch.float32
+    ) -> "Topology":
+        looped = csr_array(adjacency + eye_array(adjacency.shape[0], dtype=adjacency.dtype))
+        looped.sort_indices()
+        matrix = Sparse.of(looped, device, dtype)
+        loops = (matrix.pattern.rows == matrix.pattern.columns).to(dtype)
+        return cls(adjacency, diameter, matrix.pattern, loops, matrix.values - loops)
+
+    @property
+    def nodes(self) -> int:
+        return self.pattern.shape[0]
+
+    @cached_property
+    def weighted(self) -> bool:
+        return bool((self.adjacency.data != 1).any())
+
+    def keeping(self, kept: Tensor) -> "Topology":
+        """The graph with only the entries where `kept` is true."""
+        return replace(self, weights=self.weights * kept, sampled=True)
+
+    def operator(self, kind: str, self_loops: bool = True) -> Sparse:
+        """`sum` is M, `mean` is D⁻¹ M and `symmetric` is D^-½ M D^-½, where M is A + I or A, and D has its row sums."""
+        if (kind, self_loops) not in self._operators:
+            self._operators[kind, self_loops] = Sparse(self.pattern, self._values(kind, self_loops))
+        return self._operators[kind, self_loops]
+
+    def _values(self, kind: str, self_loops: bool) -> Tensor:
+        if kind == "sum":
+            return self.weights + self.loops if self_loops else self.weights
+        summed = self.operator("sum", self_loops)
+        degrees = aggregate(summed, self.weights.new_ones(self.nodes, 1)).view(-1)
+        factors = (degrees.reciprocal() if kind == "mean" else degrees.rsqrt()).masked_fill_(degrees == 0, 0)
+        values = summed.values * factors.index_select(0, self.pattern.rows)
+        return values if kind == "mean" else values.mul_(factors.index_select(0, self.pattern.columns))
+
+    @cached_property
+    def edges(self) -> tuple[Tensor, Tensor]:
+        """PyG's `edge_index` and `edge_weight`, without self-loops."""
+        listed = self.adjacency.tocoo()
+        ends = torch.stack([torch.tensor(end, dtype=torch.int64) for end in (listed.col, listed.row)])
+        if not self.sampled:
+            return ends.to(self.weights.device), torch.tensor(listed.data).to(self.weights)
+        weights = self.weights[self.loops == 0]
+        return ends.to(weights.device)[:, weights > 0], weights[weights > 0]
+
+    def shuffled(self, generator: torch.Generator | None = None) -> Tensor:
+        """The entries, row by row, with each row's edges in a random order ahead of its entries of weight 0."""
+        keys = torch.randint(2**31, self.weights.shape, generator=generator).to(self.weights.device)
+        return torch.argsort((self.pattern.rows.long() << 32) + keys + (self.weights == 0) * 2**31, stable=True)

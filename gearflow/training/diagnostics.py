@@ -1,0 +1,92 @@
+"""What depth does to the representations: their rank, their smoothness, and how far away their inputs lie."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse.csgraph import shortest_path
+from torch import Tensor
+
+from gearflow.graphs.task import Task
+from gearflow.models.topology import Topology
+from gearflow.ops.aggregate import aggregate
+from gearflow.ops.sparse import as_dense
+from gearflow.seeds import stream
+from gearflow.spec.study import Settings
+from gearflow.training.learner import Learner
+from gearflow.training.machine import running_on
+
+RANK_TOLERANCE = 1e-8  # of the covariance's largest singular value, and well above float32 noise
+INFLUENCE_SAMPLE = 16
+
+
+def diagnose(task: Task, settings: Settings, weights: Mapping[str, np.ndarray], seed: int) -> list[dict[str, Any]]:
+    """A row for each hidden layer, or for the scores of a model that has none. The last has the influence."""
+    rows: list[dict[str, Any]] = []
+    with running_on("cpu", threads=1):
+        learner = Learner(task, settings, seed)
+        learner.load(weights)
+
+        def watch(x: Tensor, weight: float | None) -> None:
+            measures = measure_layer(x, learner.inputs.graph)
+            rows.append({"layer": len(rows) + 1, **measures, "layer_weight": weight, "influence": None})
+
+        output = learner.evaluate(watch)
+        if not rows:
+            watch(output.scores, None)
+        nodes = np.random.default_rng(stream(seed, "influence")).permutation(len(task.labels))[:INFLUENCE_SAMPLE]
+        rows[-1]["influence"] = influence_by_hops(learner, nodes)
+    return rows
+
+
+def measure_layer(x: Tensor, graph: Topology) -> dict[str, Any]:
+    """With σ the singular values of the centred H, and U its rows at length 1:
+
+    singular_values   σ² / n, which are those of the covariance
+    numerical_rank    how many of these exceed RANK_TOLERANCE times the largest
+    effective_rank    exp(entropy of σ / Σσ)
+    dirichlet_energy  trace(Hᵀ (I − S) H) / |H|², so that mere shrinking does not count as smoothing
+    mad               the mean of 1 − U_i · U_j over all pairs of rows that are not zero
+    """
+    largest = x.abs().max().item() or 1.0
+    smoothed = aggregate(graph.operator("symmetric"), x / largest).double()
+    x = x.double() / largest
+    centred = x - x.mean(0)
+    spectrum = torch.linalg.eigvalsh(centred.T @ centred / len(x)).flip(0).clamp_min(0)
+    counted = spectrum[spectrum > RANK_TOLERANCE * spectrum[0]].sqrt()
+    lengths = x.norm(dim=1)
+    unit = x[lengths > 0] / lengths[lengths > 0, None]
+    count = len(unit)
+    return {
+        "singular_values": (spectrum * largest**2).tolist(),
+        "numerical_rank": len(counted),
+        "effective_rank": torch.special.entr(counted / counted.sum()).sum().exp().item() if len(counted) else 0.0,
+        "dirichlet_energy": max(0.0, ((x * (x - smoothed)).sum() / x.square().sum()).item()) if count else 0.0,
+        "mad": max(0.0, (count**2 - unit.sum(0).square().sum().item()) / (count * (count - 1))) if count > 1 else 0.0,
+    }
+
+
+def influence_by_hops(learner: Learner, nodes: np.ndarray) -> list[float] | None:
+    """The share of influence on a node's embedding that comes from each hop distance, as a mean over `nodes`.
+
+    The influence of j on i is |1ᵀ (∂H_i / ∂X_j) 1|. None where the embedding does not depend on the features.
+    """
+    shift = torch.zeros(learner.inputs.graph.nodes, 1, requires_grad=True)
+    inputs = replace(learner.inputs, features=as_dense(learner.inputs.features) + shift)
+    learner.network.recompute = False  # several backward passes share one forward pass
+    embedding = learner.network(inputs).embedding
+    if not embedding.requires_grad:
+        return None
+    shares = []
+    for node, hops in zip(nodes, shortest_path(inputs.graph.adjacency, unweighted=True, indices=nodes), strict=True):
+        (gradient,) = torch.autograd.grad(embedding[node].sum(), shift, retain_graph=True, materialize_grads=True)
+        reached = np.isfinite(hops)
+        by_hops = np.bincount(hops[reached].astype(np.int64), gradient.abs().numpy().ravel()[reached])
+        if 0 < by_hops.sum() < np.inf:
+            shares.append(by_hops / by_hops.sum())
+    if not shares:
+        return None
+    longest = max(map(len, shares))
+    return np.trim_zeros(np.mean([np.pad(row, (0, longest - len(row))) for row in shares], axis=0), "b").tolist()

@@ -1,0 +1,25 @@
+"""What training gives back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["ok", "diverged"]
+    metrics: dict[str, float]
+    """Of the best epoch, as `val_accuracy`, `test_loss` and so on. `val_score` is the one that chose it, signed so that
+    higher is better. A metric that a part cannot have is absent, and a run that diverged has none."""
+    best_epoch: int
+    """Counted from 1. It is 0 for a model with nothing to learn."""
+    epochs: int
+    parameters: int
+    train_seconds: float
+    resumed: bool
+    curve: dict[str, list[float]]
+    """`train_loss` and `val_score` at each epoch."""
+    confusion: list[list[int]]
+    """Test nodes by true class (row) and predicted class (column)."""
+    weights: dict[str, np.ndarray]
