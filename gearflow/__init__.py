@@ -1,3 +1,32 @@
 """Fast, reproducible experiments with deep graph neural networks, from a YAML spec."""
 
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gearflow.workflow.layout import SHIPPED
+
+if TYPE_CHECKING:
+    from gearflow.results.folder import Results
+
 __version__ = "0.1.0"
+
+SNAKEFILE = str(SHIPPED / "Snakefile")
+"""The rules, for `include:` in a Snakefile of your own."""
+
+
+def run(
+    spec: Path | str,
+    *,
+    cores: int | None = None,
+    scale: str = "full",
+    datasets: Iterable[str] | None = None,
+    progress: bool = True,
+) -> "Results":
+    """Build a spec under the working folder, as `gearflow run` does, and return its tables as data frames.
+
+    A bad spec or data file raises `gearflow.errors.InputError`. Failed runs give a warning, and are in the tables.
+    """
+    from gearflow.workflow.launch import run_spec
+
+    return run_spec(str(spec), cores, scale, datasets, progress)

@@ -6,15 +6,21 @@ from typing import Annotated
 import typer
 
 import gearflow
+from gearflow.cli.clean import clean
+from gearflow.cli.init import init
+from gearflow.cli.inspect import inspect
 from gearflow.cli.list import list_
 from gearflow.cli.new_spec import new_spec
+from gearflow.cli.predict import predict
+from gearflow.cli.run import report, run
+from gearflow.cli.show import show
+from gearflow.cli.status import status
 from gearflow.cli.validate import validate
 from gearflow.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(new_spec)
-app.command()(validate)
-app.command("list")(list_)
+for command in (init, new_spec, inspect, validate, run, status, show, report, predict, list_, clean):
+    app.command(command.__name__.strip("_").replace("_", "-"))(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -36,6 +42,6 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. What the user can mend ends in a message, not a traceback."""
     try:
         app(arguments, prog_name="gearflow")
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(2)

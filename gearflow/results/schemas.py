@@ -69,6 +69,7 @@ RUNS = pa.DataFrameSchema(
         "epochs": _count(nullable=True),
         "parameters": _count(nullable=True),
         "train_seconds": _amount(),
+        "resumed": pa.Column("bool"),
         "timed_alone": pa.Column("bool"),
         "device": _text(nullable=True),
         "threads": _count(nullable=True),

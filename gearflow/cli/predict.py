@@ -1,0 +1,47 @@
+"""`gearflow predict`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gearflow.errors import InputError
+
+
+def _newer(what: str) -> typer.models.OptionInfo:
+    return typer.Option(exists=True, dir_okay=False, help=f"Predict on a newer version of the graph: its {what}.")
+
+
+def predict(
+    spec: Annotated[str, typer.Argument(help="A spec that has been built: its file or its name.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .csv or .parquet file.")],
+    dataset: Annotated[str | None, typer.Option(help="Which one, if the spec has several.")] = None,
+    model: Annotated[str | None, typer.Option(help="Use this model. [default: the best]")] = None,
+    named: Annotated[
+        list[str] | None, typer.Option("--set", metavar="OPTION=VALUE", help="Use runs with this value. Repeatable.")
+    ] = None,
+    refit: Annotated[bool, typer.Option("--refit", help="First train the setting again on all labels.")] = False,
+    embeddings: Annotated[bool, typer.Option("--embeddings", help="Add the first seed's embeddings.")] = False,
+    edges: Annotated[Path | None, _newer("edges")] = None,
+    nodes: Annotated[Path | None, _newer("nodes")] = None,
+    features: Annotated[Path | None, _newer("features")] = None,
+    file: Annotated[Path | None, _newer("one file")] = None,
+) -> None:
+    """Label every node with the setting that has the best validation score, averaged over its seeds."""
+    from gearflow.workflow import predict as prediction
+    from gearflow.workflow.plan import one_spec
+    from gearflow.workflow.prediction_file import require_writable, write_predictions
+
+    require_writable(output)
+    for text in named or []:
+        if "=" not in text:
+            raise InputError(f"--set takes OPTION=VALUE, as in --set layers=16, not `{text}`.")
+    values = dict(text.split("=", 1) for text in named or [])
+    files = {"edges": edges, "nodes": nodes, "features": features, "file": file}
+    newer = {role: path for role, path in files.items() if path}
+    request = prediction.Request(one_spec(spec), dataset, model, values, newer, refit, embeddings)
+    table = prediction.predict(request, output, tell=print)
+    guarded = write_predictions(table, output)
+    print(f"Wrote {output}: {len(table):,} nodes, of which {table.label.isna().sum():,} had no label.")
+    if guarded:
+        print(f"{guarded:,} cells begin like a formula, and got a ' in front. A .parquet file has them unchanged.")

@@ -1,0 +1,43 @@
+"""`gearflow run` and `gearflow report`"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from gearflow.cli.arguments import Datasets, Scale, Specs
+
+
+def run(
+    specs: Specs = None,
+    cores: Annotated[
+        int | None, typer.Option("--cores", "-c", min=1, help="The most cores to use. [default: all]")
+    ] = None,
+    scale: Scale = "full",
+    datasets: Datasets = None,
+    timeout: Annotated[float | None, typer.Option(min=0.001, help="Fail a run after this many minutes.")] = None,
+) -> None:
+    """Train what is missing, and write the tables, figures and report."""
+    from gearflow.workflow import closing
+    from gearflow.workflow.build import Build
+    from gearflow.workflow.bundles import Capacity
+    from gearflow.workflow.launch import launch
+    from gearflow.workflow.plan import Scope, spec_paths
+
+    build = Build(Capacity.here(cores), Scope.parse(scale, datasets), timeout)
+    try:
+        ending = launch(build, spec_paths(specs))
+    except KeyboardInterrupt:
+        print(closing.STOPPED, file=sys.stderr)
+        raise typer.Exit(closing.INTERRUPTED) from None
+    closing.print_ending(build, ending)
+    raise typer.Exit(ending.exit_status)
+
+
+def report(specs: Specs = None, scale: Scale = "full", datasets: Datasets = None) -> None:
+    """Write the tables and report from the runs that have finished so far. Trains nothing; safe during a build."""
+    from gearflow.workflow.plan import Scope, spec_paths
+    from gearflow.workflow.publish import publish_so_far
+
+    for page in publish_so_far(spec_paths(specs), Scope.parse(scale, datasets)):
+        print(f"Wrote {page}")

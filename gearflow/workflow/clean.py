@@ -1,0 +1,65 @@
+"""Finding and removing the stored runs that no spec refers to."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from gearflow.errors import InputError
+from gearflow.results.store import LOCK, RECORD, read_json, read_record, run_file, stored_ids
+from gearflow.spec.discover import find_specs
+from gearflow.spec.load import SCALES
+from gearflow.workflow.identity import Identifier
+from gearflow.workflow.layout import BUILT_SPECS, PAPER, SPECS
+from gearflow.workflow.lifetime import is_held
+from gearflow.workflow.plan import Scope, draws_file, plan_spec, trials
+
+
+@dataclass(frozen=True)
+class Orphan:
+    run_id: str
+    description: str
+    size: int
+
+
+def known_specs() -> tuple[list[Path], list[Path]]:
+    """The specs in `specs/` with all others that were ever built here, and those of the others that are gone."""
+    built = [Path(name) for name in read_json(BUILT_SPECS) or []]
+    if BUILT_SPECS.exists() and not built:
+        raise InputError(f"Nothing was removed: {BUILT_SPECS} is damaged. Delete it, and build your specs again first.")
+    present = [*find_specs(SPECS), *find_specs(PAPER), *filter(Path.is_file, built)]
+    return list({path.resolve(): path for path in present}.values()), [path for path in built if not path.is_file()]
+
+
+def find_orphans(specs: list[Path]) -> list[Orphan]:
+    """The stored runs that none of `specs` asks for, at any scale. The folder's lock must be held."""
+    identifier = Identifier()
+    wanted = set()
+    for path in specs:
+        for scale in SCALES:
+            try:
+                plan = plan_spec(path, Scope(scale), identifier)
+            except InputError as error:
+                raise InputError(
+                    f"{error}\nNothing was removed: there is no telling which runs {path} needs."
+                ) from error
+            for planned in plan.runs:
+                if planned.run.ranges and draws_file(planned).exists() and not trials(planned, identifier):
+                    raise InputError(f"Nothing was removed: a search of {path} has lost its trials. Build it first.")
+                wanted |= {trial.id for trial in trials(planned, identifier)}
+    return [_orphan(run_id) for run_id in stored_ids() if run_id not in wanted]
+
+
+def _orphan(run_id: str) -> Orphan:
+    if is_held(run_file(run_id, LOCK)):
+        raise InputError(
+            "Nothing was removed: a job of an earlier build is still running. Try again when it has ended."
+        )
+    record = read_record(run_id)
+    size = sum(path.stat().st_size for path in run_file(run_id).iterdir())
+    return Orphan(run_id, f"{record.description} ({record.status})" if record else "an unfinished run", size)
+
+
+def remove(orphans: list[Orphan]) -> None:
+    for orphan in orphans:
+        run_file(orphan.run_id, RECORD).unlink(missing_ok=True)  # first, so that a half-removed run is no run
+        shutil.rmtree(run_file(orphan.run_id))

@@ -1,0 +1,85 @@
+"""How far a build is, and how long the rest will take."""
+
+import sys
+import time
+from types import TracebackType
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from gearflow.results.store import read_json, read_record
+from gearflow.workflow import cost
+from gearflow.workflow.build import Build
+from gearflow.workflow.identity import PlannedRun
+from gearflow.workflow.plan import draws_file
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+class LiveProgress:
+    """A bar on a terminal, and elsewhere a line now and then. It looks only at the runs that each job has reached."""
+
+    def __init__(self, build: Build, shown: bool) -> None:
+        self._build = build
+        self._shown = shown
+        self._queues = [list(reversed(job.runs)) for job in build.training]
+        sizes = {source.id: cost.size_of(source) for source in build.sources.values()}
+        self._seconds = {run.id: cost.seconds(run.run, sizes[run.source.id]) for run in build.pending}
+        self._total = sum(cost.trial_count(run.run) for run in build.pending)
+        self._ended: list[PlannedRun] = []
+        self._started = self._last_line = time.monotonic()
+        console = Console(stderr=True)
+        self._live = shown and console.is_terminal
+        columns = BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
+        self._bar = Progress(*columns, console=console, transient=True, disable=not self._live)
+        self._task = self._bar.add_task("starting", total=sum(self._seconds.values()) or None)
+
+    def __enter__(self) -> "LiveProgress":
+        if self._shown:
+            print(f"Runs to train: {self._total}. Cores: {self._build.capacity.cores}.", file=sys.stderr)
+        if self._live:
+            self._bar.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if self._live:
+            self._bar.stop()
+
+    def update(self) -> None:
+        if not self._shown:
+            return
+        text, done = self.measure()
+        self._bar.update(self._task, description=text, completed=done)
+        if not self._live and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            print(text, file=sys.stderr)
+
+    def measure(self) -> tuple[str, float]:
+        """The state in words, and the estimated seconds of the work that is done."""
+        for queue in self._queues:
+            while queue and self._trials_ended(queue[-1]) == cost.trial_count(queue[-1].run):
+                self._ended.append(queue.pop())
+        counts = [(run, cost.trial_count(run.run)) for run in self._ended]
+        counts += [(queue[-1], self._trials_ended(queue[-1])) for queue in self._queues if queue]
+        ended = sum(count for _, count in counts)
+        done = sum(self._seconds[run.id] * count / cost.trial_count(run.run) for run, count in counts)
+        if ended == self._total:
+            return "writing tables and figures", done
+        if not any((self._build.folder / "split").glob("*.done")):
+            self._started = time.monotonic()
+            return "preparing the data", done
+        left = sum(self._seconds.values()) - done
+        pace = (time.monotonic() - self._started) / done if done else 1 / self._build.capacity.cores
+        return f"{ended} of {self._total} runs, about {in_words(left * pace)} left", done
+
+    def _trials_ended(self, planned: PlannedRun) -> int:
+        if planned.run.ranges:  # a trial is listed as it starts
+            return len(read_json(draws_file(planned)) or [])
+        record = read_record(planned.id)
+        return int(record is not None and record.build == self._build.token)

@@ -1,0 +1,142 @@
+"""Where a spec's runs stand, and why a stored run no longer counts."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gearflow.errors import InputError
+from gearflow.results.store import LOCK, LOG, Record, read_json, read_record, run_file
+from gearflow.spec.options import identity
+from gearflow.spec.report import needs_timing
+from gearflow.workflow import cost, machine
+from gearflow.workflow.bundles import was_interrupted
+from gearflow.workflow.identity import Identifier, PlannedRun, portable
+from gearflow.workflow.layout import CODE
+from gearflow.workflow.lifetime import is_held
+from gearflow.workflow.plan import Plan, is_settled, trials
+from gearflow.workflow.problems import read_problems
+from gearflow.workflow.progress import in_words
+from gearflow.workflow.stamp import is_current
+
+STATES = ("done", "diverged", "running", "failed", "stale", "waiting")
+_MOST_LINES = 8
+_MOST_NAMED = 3
+
+
+@dataclass
+class Status:
+    plan: Plan
+    counts: Counter[str] = field(default_factory=Counter)
+    details: list[tuple[str, str, str]] = field(default_factory=list)
+    """A state, a run in words, and the reason."""
+    core_seconds_left: float = 0.0
+
+    def lines(self, everything: bool = False) -> Iterator[str]:
+        counts = ", ".join(f"{self.counts[state]} {state}" for state in STATES if self.counts[state])
+        yield f"{self.plan.name}: {self.counts.total()} runs: {counts}"
+        groups: dict[tuple[str, str, str], list[str]] = {}
+        for state, run, reason in sorted(self.details, key=lambda detail: STATES.index(detail[0])):
+            apart = everything or state == "running"
+            groups.setdefault((state, run if apart else "", reason.partition(" (log")[0]), []).append(
+                f"{run}: {reason}" if reason else run
+            )
+        for (state, _, _), (first, *others) in list(groups.items())[: None if everything else _MOST_LINES]:
+            yield f"  {state}: {first}" + (f" [and {len(others)} more alike]" if others else "")
+        if not everything and len(groups) > _MOST_LINES:
+            yield "  ... `--all` lists every one."
+        if self.core_seconds_left:
+            cores = min(machine.cores(), self.counts.total() - self.counts["done"] - self.counts["diverged"])
+            yield f"  About {in_words(self.core_seconds_left / cores)} left on {cores} of this machine's cores."
+        elif is_current(self.plan.folder, self.plan.fingerprint):
+            yield f"  {self.plan.folder}/ is up to date."
+        else:
+            yield f"  {self.plan.folder}/ is out of date. `gearflow run {self.plan.name}` writes it without training."
+
+
+def status_of(plan: Plan, identifier: Identifier) -> Status:
+    status = Status(plan)
+    timed = needs_timing(plan.study.report)
+    sizes = {name: cost.size_of(source) for name, source in plan.sources.items()}
+    problems = read_problems()
+    earlier = _Earlier(plan, identifier)
+    measured = expected = left = 0.0
+    for planned in plan.runs:
+        known = trials(planned, identifier)
+        each = cost.seconds(planned.run, sizes[planned.run.dataset]) / cost.trial_count(planned.run)
+        for run in known + [planned] * (cost.trial_count(planned.run) - len(known)):
+            record = read_record(run.id)
+            if record and is_settled(record, timed):
+                state, reason = ("done" if record.status == "ok" else "diverged"), ""
+                if record.status == "ok":
+                    measured, expected = measured + (record.train_seconds or 0), expected + each
+            else:
+                left += each
+                problem = problems.get(run.source.id) or problems.get(run.task_id)
+                state, reason = _standing(run, record, earlier)
+                reason = reason or (problem.message if problem else "")
+            status.counts[state] += 1
+            if reason or state in ("running", "diverged"):
+                status.details.append((state, run.description, reason))
+    # The runs that are done show how far off the estimate is on this machine.
+    status.core_seconds_left = left * (measured / expected if measured else 1)
+    return status
+
+
+def _standing(run: PlannedRun, record: Record | None, earlier: "_Earlier") -> tuple[str, str]:
+    if was_interrupted(run):
+        return ("running", "") if is_held(run_file(run.id, LOCK)) else ("waiting", "was interrupted, and will resume")
+    if record and record.final:
+        return "stale", "its time is reported, and it did not have the machine to itself"
+    if record:
+        return "failed", f"{record.error} (log: {run_file(run.id, LOG)})"
+    reason = earlier.why_stale(run)
+    return ("stale", reason) if reason else ("waiting", "")
+
+
+class _Earlier:
+    """The runs in a spec's last tables that the spec no longer asks for."""
+
+    def __init__(self, plan: Plan, identifier: Identifier) -> None:
+        self._identifier = identifier
+        self._code_changes: dict[tuple[str, str], str] = {}
+        self._records: dict[tuple[str, str, int], list[Record]] = {}
+        path = plan.folder / "runs.parquet"
+        if path.exists() and not is_current(plan.folder, plan.fingerprint):
+            from gearflow.results.folder import read_results
+
+            wanted = {trial.id for planned in plan.runs for trial in trials(planned, identifier)}
+            with suppress(InputError):  # damaged tables only cost the reasons
+                runs = read_results(plan.folder).runs
+                for run_id, *key in runs[["run_id", "dataset", "model", "seed"]].itertuples(index=False):
+                    if run_id not in wanted and (record := read_record(run_id)):
+                        self._records.setdefault(tuple(key), []).append(record)
+
+    def why_stale(self, planned: PlannedRun) -> str:
+        """How the run differs from the most similar one that it replaces. Empty if it is simply new."""
+        run = planned.run
+        rivals = self._records.get((run.dataset, run.model, run.seed), [])
+        return "; ".join(min((self._changes(planned, record) for record in rivals), key=len, default=[]))
+
+    def _changes(self, planned: PlannedRun, record: Record) -> list[str]:
+        then, now = identity(record.settings), identity(portable(planned.run.settings))
+        changes = [
+            f"{name} changed from {then.get(name, 'unset')} to {now.get(name, 'unset')}"
+            for name in sorted({*then, *now} - set(planned.run.ranges))
+            if then.get(name) != now.get(name)
+        ]
+        if record.data_hash != planned.source.id:
+            changes.append("the data, or how it is read, changed")
+        if record.code_hash != planned.code_hash and not changes:  # other settings may use other code
+            changes.append(self._code_change(planned, record))
+        return changes or ["the search changed"]
+
+    def _code_change(self, planned: PlannedRun, record: Record) -> str:
+        key = record.code_hash, planned.code_hash
+        if key not in self._code_changes:
+            then: Mapping[str, str] = read_json(CODE / f"{record.code_hash}.json") or {}
+            now = self._identifier.code(planned.run.settings)
+            edited = sorted(name for name in {*then, *now} if then.get(name) != now.get(name))
+            named = ", ".join(edited[:_MOST_NAMED]) + (", ..." if len(edited) > _MOST_NAMED else "")
+            self._code_changes[key] = f"the code changed in {named}" if then else "the code changed"
+        return self._code_changes[key]

@@ -1,0 +1,16 @@
+# snakemake --profile profiles/slurm all
+# Needs the `slurm` extra. gearflow asks for each job's threads, memory and time itself.
+executor: slurm
+jobs: 100
+local-cores: 2 # downloads, tables and reports stay on the login node
+latency-wait: 60
+scheduler: greedy
+
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: my-partition
+
+# Give every training job a GPU, which `device: auto` then uses:
+# set-resources:
+#   train:
+#     gpu: 1
