@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from gearflow.cli import graph_flags
 from gearflow.errors import InputError
 
 
@@ -24,15 +25,13 @@ def new_spec(
     seeds: Annotated[int | None, typer.Option(help="How many seeds.")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most epochs of a run.")] = None,
     title: Annotated[str | None, typer.Option(help="The heading of the report.")] = None,
-    edges: Annotated[Path | None, typer.Option(help="Your own graph's table of edges.")] = None,
-    nodes: Annotated[Path | None, typer.Option(help="Its table of nodes, with their labels.")] = None,
-    features: Annotated[Path | None, typer.Option(help="Its features, if they have a file of their own.")] = None,
-    file: Annotated[Path | None, typer.Option(help="Or one file that holds the whole graph.")] = None,
-    id_column: Annotated[str | None, typer.Option("--id", help="The column of node ids, else guessed.")] = None,
-    label: Annotated[str | None, typer.Option(help="The column of labels, else guessed.")] = None,
-    hint: Annotated[
-        list[str] | None, typer.Option(help="Any other key of the dataset, as 'encoding: cp1252'. Repeatable.")
-    ] = None,
+    edges: graph_flags.Edges = None,
+    nodes: graph_flags.Nodes = None,
+    features: graph_flags.Features = None,
+    file: graph_flags.File = None,
+    id_column: graph_flags.IdColumn = None,
+    label: graph_flags.Label = None,
+    hint: graph_flags.Hints = None,
     folder: Annotated[Path, typer.Option(help="Where to write the spec.")] = Path("specs"),
 ) -> None:
     """Write a commented, valid spec. On a terminal, and given no flags, it asks what to put in."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gearflow.cli.arguments import Datasets, Scale
 from gearflow.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,8 +18,8 @@ def validate(
         list[str] | None, typer.Argument(help="Files, folders or names. [default: all in specs/ and specs/paper/]")
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show every value and where it came from.")] = False,
-    scale: Annotated[str, typer.Option(help="full, quick or smoke.")] = "full",
-    datasets: Annotated[str | None, typer.Option(help="Count only these datasets, as cora,citeseer.")] = None,
+    scale: Scale = "full",
+    datasets: Datasets = None,
 ) -> None:
     """Report every error in the specs, or else their runs and what they will cost."""
     from gearflow.graphs.catalogue import BUILTIN

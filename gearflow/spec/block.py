@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from gearflow.spec.axes import Axis, Draw
-from gearflow.spec.conflicts import ConflictFinder
+from gearflow.spec.conflicts import ABOUT_THE_GRAPH, ConflictFinder
 from gearflow.spec.entries import Entry
 from gearflow.spec.exclude import Exclusion, excluded
 from gearflow.spec.grid import Factor, Point, combine
@@ -87,8 +87,8 @@ class Block:
             f"`{name}: {value}`" + (f" ({source})" if isinstance(source, str) else "")
             for (name, value), source in zip(values.items(), sources, strict=True)
         )
-        # One option alone clashes with the graph, and would do so for every model.
-        subject = f"on {self.dataset}" if len(values) == 1 else f"for `{self.entry.label}`"
+        # What clashes with the graph does so for every model, and is said once.
+        subject = f"on {self.dataset}" if values.keys() <= ABOUT_THE_GRAPH else f"for `{self.entry.label}`"
         problems.add(place, f"{stated} cannot work {subject}: {reason}")
 
     def _check_sweeps_under_tune(self, problems: Problems) -> None:

@@ -30,6 +30,10 @@ def _period(graph: Builtin | None, every: int, span: int) -> str | None:
     return "a skip on every second layer must span two. Set `skip_span: 2`." if every > span else None
 
 
+def _reversible(graph: Builtin | None, groups: int) -> str | None:
+    return "each group is rebuilt from the others, so RevGCN needs at least 2." if groups < 2 else None
+
+
 def _energy(graph: Builtin | None, floor: float, initial: float) -> str | None:
     if floor >= initial:
         return None
@@ -57,9 +61,10 @@ def _split(graph: Builtin | None, split: Any) -> str | None:
 
 
 EVERYWHERE = (Conflict(("select_by",), _two_classes), Conflict(("split",), _split))
+ABOUT_THE_GRAPH = {name for conflict in EVERYWHERE for name in conflict.options}
 BY_ARCHITECTURE = {
     "stack": (_divides("heads"), Conflict(("skip_every", "skip_span"), _period)),
-    "revgcn": (_divides("groups"),),
+    "revgcn": (_divides("groups"), Conflict(("groups",), _reversible)),
     "egnn": (Conflict(("energy_floor", "initial_weight"), _energy),),
 }
 

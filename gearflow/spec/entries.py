@@ -18,7 +18,8 @@ from gearflow.spec.seeds import SeedReader
 ENTRY_KEYS = ("name", "use")
 SUPPLIED = {"num_layers": "layers", "hidden_channels": "width", "dropout": "dropout"}
 """Parameters of a plug-in's constructor that one of our options fills."""
-NOT_OPTIONS = {"in_channels", "out_channels", "architecture", "seeds", "trials", *ENTRY_KEYS, *SUPPLIED}
+NOT_OPTIONS = {"in_channels", "out_channels", *SUPPLIED, *ENTRY_KEYS}
+NOT_OPTIONS |= {"architecture", "seeds", "trials", "seed", "model", "dataset"}  # these name a run's own facts
 OTHER_WORDS = {
     **SUPPLIED,
     **dict.fromkeys(("depth", "n_layers"), "layers"),

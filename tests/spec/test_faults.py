@@ -105,6 +105,7 @@ def test_a_bad_line_gives_one_message_with_its_fix(faults, line, words):
         ("{use: mlp, drop_edge: 0.5}", "`backbone` is not linear"),
         ("{use: gat, aggregation: max}", "`backbone` is gcn, sage or set-pooling"),
         ("{use: geargnn-t, contrast_from: all}", "`contrast_weight` is above 0"),
+        ("{use: revgcn, groups: 1}", "needs at least 2"),
         ("{use: revgcn, width: 9}", "`groups` must divide `width`"),
         ("{use: gat, width: {tune: {low: 8, high: 64}}}", "`heads` must divide `width`"),
         ("{use: geargnn, skip_span: 1, skip_every: 2}", "must span two"),

@@ -1,0 +1,38 @@
+"""Whatever validation lets through must train: a senseless combination is refused there, and not midway."""
+
+import contextlib
+import random
+
+import pytest
+
+from gearflow.errors import InputError
+from gearflow.spec import builtin
+from gearflow.spec.kinds import Choice, Flag, Number
+from gearflow.spec.options import GROUPS, OPTIONS
+from gearflow.spec.recipes import model_settings
+
+OF_THE_MODEL = {option.name for title in GROUPS.keys() - {"Data", "Running"} for option in GROUPS[title]}
+
+
+def candidates(kind):
+    assert isinstance(kind, Choice | Flag | Number)
+    if isinstance(kind, Number):
+        return [*([0, 1, 2, 3, 4] if kind.whole else [0, 0.3, 1]), *kind.also]
+    return kind.words if isinstance(kind, Choice) else [True, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", builtin.models())
+def test_random_accepted_settings_take_a_training_step(model):
+    from gearflow.training.trial import try_model
+
+    draw = random.Random(model)
+    for _ in range(25):
+        options = {"layers": draw.choice([1, 2, 3, 5])}
+        settings = model_settings(model, **options)
+        for _ in range(15):
+            name = draw.choice(sorted(settings.keys() & OF_THE_MODEL))
+            more = options | {name: draw.choice(candidates(OPTIONS[name].kind))}
+            with contextlib.suppress(InputError):
+                settings, options = model_settings(model, **more), more
+        assert try_model(settings) is None, options
