@@ -21,11 +21,16 @@ _COLUMNS_AT_ONCE = 64
 def make_task(graph: Graph, settings: Settings, seed: int, diameter: int) -> Task:
     """The task under the data options in `settings`. One seed gives every model the same split and mask."""
     train, validation, test = split_nodes(graph, settings.get("split", "auto"), seed)
+    features = make_features(graph, settings, seed)
+    return Task(graph.adjacency, features, graph.labels, graph.classes, train, validation, test, diameter)
+
+
+def make_features(graph: Graph, settings: Settings, seed: int) -> Matrix:
+    """The features of that task. They depend on no label."""
     mask = Mask(graph.features.shape, settings.get("missing", 0.0), settings.get("missing_pattern", "entries"), seed)
     features = _hidden(graph.features, mask)
     features = _scaled(features, graph, mask, settings.get("scaling", "auto"))
-    features = _filled(features, graph, mask, settings.get("fill", "zero"))
-    return Task(graph.adjacency, features, graph.labels, graph.classes, train, validation, test, diameter)
+    return _filled(features, graph, mask, settings.get("fill", "zero"))
 
 
 def _hidden(features: Matrix, mask: Mask) -> Matrix:

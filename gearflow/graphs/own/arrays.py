@@ -181,7 +181,7 @@ def _edges(arrays: _Arrays, nodes: int, hints: Hints) -> tuple[np.ndarray, np.nd
     if (edge := first(~np.isfinite(weights) | (weights < 0))) is not None:
         raise InputError(
             f"{path}: '{name}', edge {edge}: {weights[edge]} is not a finite weight of 0 or more. "
-            "Mend it, or state `weight: null` to use none."
+            "Mend it, or state `weight: false` to use none."
         )
     return pairs[:, 0], pairs[:, 1], weights.astype(np.float64)
 

@@ -37,6 +37,7 @@ class RawGraph:
 
 
 def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
+    pa.default_memory_pool().release_unused()  # the edges' text, which Arrow would keep from NumPy
     ids = raw.ids.to_pylist()
     adjacency, edge_notes = undirected(len(ids), raw.source, raw.target, raw.weights)
     if not adjacency.nnz:

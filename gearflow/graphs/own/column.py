@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -59,6 +60,15 @@ class Column:
                 values = values.cast(pa.int64())  # data frames store whole numbers as floats once one is missing
         return values.cast(pa.string()).fill_null("")
 
+    def wording(self) -> pa.Array:
+        """The text with accents and no-break spaces spelt one way, so that what looks alike is alike."""
+        text = self.text()
+        if pc.all(pc.string_is_ascii(text)).as_py():
+            return text
+        encoded = text.dictionary_encode()
+        spelt = [unicodedata.normalize("NFC", value).replace("\xa0", " ") for value in encoded.dictionary.to_pylist()]
+        return pa.array(spelt, pa.string()).take(encoded.indices)
+
     def take(self, positions: np.ndarray) -> "Column":
         """The values at these positions, and none where a position is -1."""
         return replace(
@@ -83,8 +93,14 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].rows)
 
-    def take(self, positions: np.ndarray) -> "Table":
-        return replace(self, columns=[column.take(positions) for column in self.columns])
+    def without(self, flags: np.ndarray, what: str) -> "Table":
+        """The table less the flagged rows, with a note that says what they were."""
+        if not flags.any():
+            return self
+        if flags.all():
+            raise InputError(f"{self.path} holds only {what}. Export it again.")
+        columns = [column.take(np.flatnonzero(~flags)) for column in self.columns]
+        return replace(self, columns=columns, notes=[*self.notes, f"{what} skipped: {flags.sum():,}"])
 
 
 def word(name: str) -> str:

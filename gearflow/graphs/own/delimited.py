@@ -19,6 +19,7 @@ from gearflow.graphs.own.numbers import decimal_mark
 
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2**23
+_PADDING = " \t\xa0\0\ufeff\u200b"
 _DELIMITERS = "\t;,|"  # of two that fit equally well the earlier wins: commas may be decimal marks
 
 
@@ -30,8 +31,9 @@ def read_delimited(path: Path, text: str) -> Grid:
     if delimiter == " ":
         text = _single_spaced(text)
         lines = _sample(text)
-    elif f'{delimiter} "' in text:
-        text = re.sub(rf'("(?:[^"]|"")*")|(?<={re.escape(delimiter)}) +(?=")', r"\1", text)
+    elif '"' in text and f"{delimiter} " in text:  # a quote counts only at the start of its cell
+        text = re.sub(rf'("[^"]*")|(?<![^\n{delimiter}]) +(?=")', r"\1", text)
+        lines = _sample(text)
 
     body = _rows([line for line in lines if not _is_remark(line)], delimiter)
     if not body:
@@ -40,9 +42,16 @@ def read_delimited(path: Path, text: str) -> Grid:
     above = _lines_above(lines, delimiter, width)
     start = sum(len(line) for line in lines[: len(above)])
     data = text[start:].encode()
+    del text  # a large file is held in as few forms at once as can be
     if b"\n# " in data:
         data = re.sub(rb"\n# .*", b"\n", data)
-    columns, rows = _parse(path, data, delimiter, width, first_row=len(above) + 1)
+    table, rows = _parse(path, data, delimiter, width, first_row=len(above) + 1)
+    del data
+    columns = table.columns
+    del table
+    for position in range(width):
+        columns[position] = pc.utf8_trim(columns[position], _PADDING).combine_chunks()
+        pa.default_memory_pool().release_unused()
     marks = decimal_mark({cell.strip() for row in body for cell in row})
     return Grid(path, columns, rows, [line for line in above if any(line.cells)], delimiter, marks)
 
@@ -103,8 +112,8 @@ def _lines_above(lines: list[str], delimiter: str, width: int) -> list[Line]:
     return above
 
 
-def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) -> tuple[list[pa.Array], np.ndarray]:
-    """The columns as trimmed text, and the number of each row in the file."""
+def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) -> tuple[pa.Table, np.ndarray]:
+    """The cells as text, and the number of each row in the file."""
     skipped, ragged = [], []
 
     def on_other_width(row: pyarrow.csv.InvalidRow) -> str:
@@ -137,7 +146,6 @@ def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) 
             "the file is whole."
         ) from error
     rows = np.delete(np.arange(first_row, first_row + len(table) + len(skipped), dtype=np.int32), skipped)
-    columns = [pc.utf8_trim(column, " \t\xa0\0\ufeff\u200b").combine_chunks() for column in table.columns]
-    if data.count(b'"') % 2 and columns[-1][-1].as_py().endswith("\n"):
+    if data.count(b'"') % 2 and table.columns[-1][-1].as_py().endswith("\n"):
         raise InputError(f"{path}, row {rows[-1]}: a quote opens and never closes. Close it, or remove it.")
-    return columns, rows
+    return table, rows

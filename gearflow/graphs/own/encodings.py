@@ -119,7 +119,7 @@ def _matrix(column: Column) -> Block:
 
 
 def _category(column: Column, hints: Hints, categories: list[str] | None = None) -> Block:
-    text = pc.utf8_normalize(column.text(), "NFC")
+    text = column.wording()
     no_value = pa.array(["", *(str(value).lower() for value in hints.get("na", NO_VALUE))])
     text = pc.if_else(pc.is_in(pc.utf8_lower(text), no_value), None, text)
     if categories is None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +85,7 @@ def features_like(columns: Sequence[Column], encodings: Sequence[Encoding], hint
         column = by_name.get(name) or by_name.get(name.casefold())
         if column is None:
             raise InputError(f"{path} has no column '{name}', which the model was trained on. Add it, even if empty.")
-        features.add(name, encode_as(column, hints, known), known["indicator"])
+        features.add(name, encode_as(replace(column, name=name), hints, known), known["indicator"])
     return features
 
 

@@ -61,10 +61,9 @@ class Grid:
         full = (position for position, row in enumerate(self.top) if any(row[1:]) and 2 * sum(map(bool, row)) >= most)
         return next(full, 0)
 
-    def mentions(self, cell: str, columns: int) -> bool:
-        """Whether a cell occurs in the first few columns, below any header."""
-        below = self.first_full_row + 1
-        return bool(cell) and any(pc.index(column[below:], cell).as_py() >= 0 for column in self.columns[:columns])
+    def count(self, cell: str, columns: int, start: int = 0) -> int:
+        """How often a cell occurs in the first few columns, from the row `start` on."""
+        return sum(pc.equal(column[start:], cell).true_count for column in self.columns[:columns]) if cell else 0
 
     def table(self, header: bool | None, stated_names: Collection[str], is_data: Callable[[list[str]], bool]) -> Table:
         """The table below the header. `is_data` knows rows by their ids, and `header` overrules every guess."""
@@ -72,14 +71,18 @@ class Grid:
         if header and position is None:
             position = self.first_full_row
         if position is None:
-            cells, start = None if header is False else self._header_above(), 0
+            cells, start = None if header is False else self._header_above(), self._titles_over_data(is_data)
         else:
             cells, start = list(self.top[position]), position + 1
             cells[0] = cells[0].lstrip("#").strip()
         if start == len(self.rows):
             raise InputError(f"{self.path} has a header and no rows. Export it again.")
 
-        titles = sum(not line.remark and line.cells != (cells or [])[1:] for line in self.above) + max(start - 1, 0)
+        titles = (
+            sum(not line.remark and line.cells != (cells or [])[1:] for line in self.above)
+            + start
+            - (position is not None)
+        )
         notes = [f"title rows skipped: {titles}"] if titles else []
         if cells is None:
             notes.append("read as having no header")
@@ -88,7 +91,14 @@ class Grid:
             Column(name, values[start:], self.path, self.rows[start:], "row", self.decimal, self.delimiter == ";")
             for name, values in zip(column_names, self.columns, strict=True)
         ]
-        return Table(self.path, columns, has_header=cells is not None, notes=notes)
+        table = Table(self.path, columns, has_header=cells is not None, notes=notes)
+        return table if position is None else _without_repeats(table, self.top[position])
+
+    def _titles_over_data(self, is_data: Callable[[list[str]], bool]) -> int:
+        """In a table with no header, a half-empty first row is a title only if an empty row sets it apart."""
+        start = self.first_full_row
+        set_apart = start and self.rows[start] > self.rows[start - 1] + 1
+        return start if set_apart and not any(map(is_data, self.top[:start])) else 0
 
     def _header_row(self, stated_names: Collection[str], is_data: Callable[[list[str]], bool]) -> int | None:
         words = names.IN_HEADERS | {word(name) for name in stated_names if not name.isdigit()}
@@ -151,6 +161,16 @@ class Grid:
             f"{self.path}, row {line.row}: {shown((self.delimiter or ',').join(line.cells))} has {len(line.cells)} "
             f"cells, and the rows below have {width}. Give each row all its cells, or start a remark with '# '."
         )
+
+
+def _without_repeats(table: Table, header: list[str]) -> Table:
+    """Files that were joined end to end repeat their header."""
+    repeats = np.ones(len(table), bool)
+    for column, name in zip(table.columns, header, strict=True):
+        repeats &= np.asarray(pc.equal(column.values, name))
+        if not repeats.any():
+            return table
+    return table.without(repeats, "repeats of the header")
 
 
 def _is_count(cells: list[str]) -> bool:

@@ -19,13 +19,12 @@ _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 def join(edges: Table, nodes: Table, hints: Hints) -> RawGraph:
     source, target = _ends(edges, hints)
     id_column = _id_column(nodes, source, hints)
-    notes = [f"{role}: {note}" for role, table in (("edges", edges), ("nodes", nodes)) for note in table.notes]
     last = id_column.text()[-1].as_py()
     if word(last) in _TOTALS and all(pc.index(end.text(), last).as_py() < 0 for end in (source, target)):
         position = nodes.columns.index(id_column)
-        nodes = nodes.take(np.arange(len(nodes) - 1))
+        nodes = nodes.without(np.arange(len(nodes)) == len(nodes) - 1, f"rows of totals ({shown(last)})")
         id_column = nodes.columns[position]
-        notes.append(f"nodes: the last row, {shown(last)}, is skipped as a summary")
+    notes = [f"{role}: {note}" for role, table in (("edges", edges), ("nodes", nodes)) for note in table.notes]
     ids = unique_ids(id_column)
     sources, targets = node_numbers([source, target], ids, nodes)
 
@@ -67,12 +66,18 @@ def unique_ids(column: Column) -> pa.Array:
 
 def node_numbers(columns: list[Column], ids: pa.Array, nodes: Table) -> list[np.ndarray]:
     """Each column's ids as positions in `ids`, all found in one pass."""
-    found = pc.index_in(pa.chunked_array([column.text() for column in columns]), ids)
+    text = pa.chunked_array([column.text() for column in columns])
+    found = pc.index_in(text, ids)
+    if found.null_count:  # macOS writes an accent as a character of its own
+        found = pc.coalesce(found, pc.index_in(pc.utf8_normalize(text, "NFC"), pc.utf8_normalize(ids, "NFC")))
     numbers = np.split(found.fill_null(-1).to_numpy(), len(columns))
     unknown = [(position, at) for at, part in enumerate(numbers) if (position := first(part < 0)) is not None]
     if unknown:
         position, at = min(unknown)
-        alike = _alike(columns[at].text()[position].as_py(), ids)
+        value = columns[at].text()[position].as_py()
+        if not value:
+            raise InputError(f"{columns[at].place(position)}: the id is empty. Fill it in, or delete the row.")
+        alike = _alike(value, ids)
         advice = (
             f"It has {shown(alike)}, and ids are compared as text: write them alike in both files."
             if alike
@@ -135,6 +140,6 @@ def _id_column(nodes: Table, source: Column, hints: Hints) -> Column:
 def _weights(column: Column, hints: Hints) -> np.ndarray:
     weights, _ = as_numbers(column, hints)
     if (position := first(~(weights >= 0))) is not None:
-        raise column.error(position, "is not a weight of 0 or more. Mend it, or state `weight: null` to use none.")
+        raise column.error(position, "is not a weight of 0 or more. Mend it, or state `weight: false` to use none.")
     require_finite(column, weights)
     return weights

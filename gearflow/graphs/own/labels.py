@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from gearflow.errors import InputError
 from gearflow.graphs.own import names
-from gearflow.graphs.own.column import Ambiguous, Column, Hints, called, listed, shown
+from gearflow.graphs.own.column import Ambiguous, Column, Hints, called, listed, shown, word
 from gearflow.graphs.own.numbers import NO_VALUE
 
 _NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unknown", "-1"}
@@ -20,15 +20,23 @@ _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
 def guess_label(columns: Sequence[Column], has_header: bool, path: Path) -> Column:
     """The column with a label's usual name, the only one that could hold classes, or the last of a bare table."""
     single = [column for column in columns if not column.is_nested]
-    named = called(single, names.LABEL)
-    if named and (len(single) == 1 or _could_be_classes(named)):
+    has_x = called(single, ["x"]) is not None
+    # Drawing programs call a node's caption its label, and a y beside an x is a coordinate.
+    usual = [
+        column
+        for column in single
+        if not (word(column.name) == "y" and has_x) and not (word(column.name) == "label" and _is_caption(column))
+    ]
+    if named := called(usual, names.LABEL):
         return named
+    if not has_header and single and not _too_many(*_distinct(single[-1])):
+        return single[-1]
     possible = [column for column in single if _could_be_classes(column)]
     if not possible and len(single) == 1:
         return single[0]
     if not possible:
         raise InputError(f"{path}: no column looks like classes. Add one, and name it in the spec as `label`.")
-    if len(possible) == 1 or (not has_header and possible[-1] is single[-1]):
+    if len(possible) == 1:
         return possible[-1]
     likeliest = called(possible, ("category", "group", "community", "type")) or possible[-1]
     raise Ambiguous(
@@ -38,11 +46,25 @@ def guess_label(columns: Sequence[Column], has_header: bool, path: Path) -> Colu
     )
 
 
-def _could_be_classes(column: Column) -> bool:
+def _distinct(column: Column) -> tuple[int, int]:
+    """How many different values it has, and how many cells that are not empty."""
     text = column.text()
     text = text.filter(pc.not_equal(text, ""))
-    distinct = len(text.unique())
-    return distinct > 1 and not _too_many(distinct, len(text)) and (distinct < len(text) or distinct == 2)
+    return len(text.unique()), len(text)
+
+
+def _is_amount(column: Column) -> bool:
+    return pc.any(pc.match_substring_regex(column.text(), r"^-?\d*[.,]\d*[1-9]0*$")).as_py()
+
+
+def _is_caption(column: Column) -> bool:
+    distinct, filled = _distinct(column)
+    return filled == len(column.rows) and distinct > max(2, 0.9 * filled) and not _is_amount(column)
+
+
+def _could_be_classes(column: Column) -> bool:
+    distinct, filled = _distinct(column)
+    return distinct > 1 and not (_too_many(distinct, filled) or _is_caption(column) or _is_amount(column))
 
 
 def _too_many(classes: int, labelled: int) -> bool:
@@ -53,7 +75,7 @@ def read_labels(
     column: Column, hints: Hints, known: Sequence[str] | None, exact: bool
 ) -> tuple[np.ndarray, list[str], list[str]]:
     """Class numbers, class names and notes. `known` fixes the classes, and `exact` accepts names that look alike."""
-    encoded = pc.utf8_normalize(column.text(), "NFC").dictionary_encode()
+    encoded = column.wording().dictionary_encode()
     written, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
     stated = {_plain(str(value)) for value in hints.get("unlabelled", hints.get("na", ()))}
     no_label = {value for value in written if _plain(value) in stated}
@@ -94,8 +116,9 @@ def _guess_unlabelled(column: Column, values: list[str]) -> set[str]:
             or (value == "NA" and not numbered and all(other.isupper() and len(other) < 6 for other in others))
             or (value.lower() == "unknown" and not numbered)
         ):
+            place = column.place(pc.index(column.wording(), value).as_py())
             raise Ambiguous(
-                f"{column.place(pc.index(column.text(), value).as_py())}: {shown(value)} may be a class, or mean that "
+                f"{place}: {shown(value)} may be a class, or mean that "
                 f"there is no label. State `unlabelled: [{value}]`, or `unlabelled: []` if it is a class.",
                 {"unlabelled": sorted(suspects)},
             )
@@ -107,6 +130,9 @@ def _check(column: Column, classes: list[str], labels: np.ndarray, exact: bool) 
     if len(classes) < 2:
         found = f"every label is {shown(classes[0])}" if classes else "no node has a label"
         raise InputError(f"{where}: {found}. Training needs two classes or more: label more nodes, or change `label`.")
+    for infinite in {"inf", "-inf"} & set(classes):
+        if all(_WHOLE.fullmatch(name) for name in classes if not name.endswith("inf")):
+            raise column.error((labels == classes.index(infinite)).argmax(), "is infinite. List it under `unlabelled`.")
     labelled = int((labels >= 0).sum())
     if _too_many(len(classes), labelled):
         raise InputError(

@@ -37,7 +37,7 @@ def as_lists(column: Column, hints: Hints) -> Lists | None:
         if not pc.all(pc.match_substring_regex(text, _LIST)).as_py():
             return None
         bare = pc.utf8_trim(text, "[](){}, \t\n")
-        if pc.any(pc.match_substring_regex(bare, "['\"]")).as_py():
+        if pc.all(pc.match_substring_regex(bare, "^(['\"]|$)")).as_py():
             cells = pc.split_pattern_regex(pc.utf8_trim(bare, "'\""), r"""['"]\s*,?\s*['"]""")
         else:
             cells = pc.split_pattern_regex(bare, r"[\s,;|]+")

@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gearflow.errors import InputError
-from gearflow.graphs.own.column import Column, Hints, Table, distinct_names, from_records
+from gearflow.graphs.own.column import Ambiguous, Column, Hints, Table, distinct_names, from_records
 from gearflow.graphs.own.delimited import read_delimited
 from gearflow.graphs.own.grid import Grid
 
@@ -57,16 +56,18 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, hints: Hints) -> str:
-    encodings = [hints["encoding"]] if "encoding" in hints else ["utf_8", "utf_16", "utf_32", "cp1252"]
-    text = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=encodings, threshold=np.inf if "encoding" in hints else 0.2
-    ).best()
-    if text is None:
-        raise InputError(
-            f"{path} is not text in {hints.get('encoding', 'UTF-8, UTF-16 or Windows-1252')}. "
-            "Save it as UTF-8, or state its encoding, as in `encoding: cp1251`."
+    """UTF-8, UTF-16 and UTF-32 show themselves. Other encodings cannot be told apart, so the spec must state them."""
+    data = read_bytes(path)
+    encoding = json.detect_encoding(data)
+    try:
+        return data.decode(hints.get("encoding", encoding) if encoding == "utf-8" else encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        message = (
+            f"{path}, line {line}: byte {data[error.start]:#x} is not {hints.get('encoding', error.encoding)} text. "
+            "Save the file as UTF-8, or state its encoding: `encoding: cp1252` is Excel's in the West."
         )
-    return str(text)
+        raise (InputError(message) if "encoding" in hints else Ambiguous(message, {"encoding": "cp1252"})) from error
 
 
 def open_table(path: Path, role: str, hints: Hints) -> Grid | Table:

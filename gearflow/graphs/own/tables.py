@@ -22,10 +22,12 @@ def read_tables(files: Mapping[str, Path], hints: Hints) -> RawGraph:
     edge_cells, node_cells = (open_table(files[role], role, hints) for role in ("edges", "nodes"))
 
     def is_edge(row: list[str]) -> bool:
-        return any(_mentions(node_cells, cell, 1) or _mentions(edge_cells, cell, 2) for cell in row[:2])
+        return any(_mentions(node_cells, cell, 1) or _recurs(edge_cells, cell) for cell in row[:2])
 
     edges = _below_header(edge_cells, "edges", hints, is_edge)
     nodes = _below_header(node_cells, "nodes", hints, lambda row: _mentions(edges, row[0], 2))
+    if isinstance(edge_cells, Grid) and isinstance(node_cells, Grid):
+        edges, nodes = _without_comments(edges, nodes)
     raw = join(edges, nodes, hints)
     if "features" in files:
         _add_features(raw, files["features"], nodes, hints)
@@ -34,8 +36,23 @@ def read_tables(files: Mapping[str, Path], hints: Hints) -> RawGraph:
 
 def _mentions(cells: Grid | Table, cell: str, columns: int) -> bool:
     if isinstance(cells, Grid):
-        return cells.mentions(cell, columns)
+        return cells.count(cell, columns, start=cells.first_full_row + 1) > 0
     return bool(cell) and any(pc.index(column.text(), cell).as_py() >= 0 for column in cells.columns[:columns])
+
+
+def _recurs(edges: Grid | Table, cell: str) -> bool:
+    return isinstance(edges, Grid) and word(cell) not in names.IN_HEADERS and edges.count(cell, 2) > 1
+
+
+def _without_comments(edges: Table, nodes: Table) -> tuple[Table, Table]:
+    """A whole row that begins with # is a comment, unless both files have such an id, as they would for hashtags."""
+    edge_rows, node_rows = (np.asarray(pc.starts_with(table.columns[0].values, "#")) for table in (edges, nodes))
+    if edge_rows.any() or node_rows.any():
+        cells = pa.concat_arrays([column.values for column in nodes.columns])
+        tags = cells.filter(pc.starts_with(cells, "#"))
+        if any(pc.is_in(column.values, tags).true_count for column in edges.columns):
+            return edges, nodes
+    return edges.without(edge_rows, "comments"), nodes.without(node_rows, "comments")
 
 
 def _below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callable[[list[str]], bool]) -> Table:
@@ -99,4 +116,5 @@ def _row_order(raw: RawGraph, path: Path, rows: int, hints: Hints) -> np.ndarray
             f"{path} has no ids, and {raw.path} lists the ids 0 to {nodes - 1} out of order. State `feature_rows: id` "
             "if row i belongs to id i, or `feature_rows: table` if the rows follow the node table."
         )
+    raw.notes.append(f"features have no ids, and are matched to nodes by {'id' if choice == 'id' else 'row'} order")
     return by_id if choice == "id" else in_table_order
