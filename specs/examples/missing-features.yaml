@@ -3,12 +3,12 @@ title: Does depth or a better fill help when features are missing?
 datasets: [cora]
 
 models:
-  - gcn
-  - {use: geargnn, layers: {tune: [8, 16]}}  # each seed chooses by its own validation score
+  - {use: gcn, layers: 2}
+  - {use: geargnn, layers: 16}
 
-missing: [0, 0.5, 0.9, 0.99]
+missing: [0.5, 0.9, 0.99]
 missing_pattern: entries  # or `nodes`, to hide whole rows
-fill: [zero, neighbour-mean, propagation]  # with nothing missing, there is one run and not three
+fill: [zero, neighbour-mean, propagation]
 seeds: 3
 epochs: 500
 patience: 100
