@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
+from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import sparse as kernels
 from gearflow.ops.kernels.launch import checked, has_kernels
 from gearflow.ops.sparse import Pattern, Sparse
@@ -39,7 +38,7 @@ def aggregate(
     values = checked(matrix.values, matrix.pattern.entries, *matrix.values.shape[1:])
     bias = None if bias is None else checked(bias, width)
     plus = None if plus is None else checked(plus, rows, width)
-    return _Aggregate.apply(values, checked(x, columns, width), bias, plus, matrix, plus_factor, relu)
+    return _Aggregate.run(values, checked(x, columns, width), bias, plus, matrix, plus_factor, relu)
 
 
 def plain_entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tensor:
@@ -52,7 +51,7 @@ def entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int = 1) -> Tensor
     if not has_kernels(x):
         return plain_entry_dots(pattern, x, y, heads)
     (rows, columns), width = pattern.shape, x.shape[1]
-    return _EntryDots.apply(checked(x, rows, width), checked(y, columns, width), pattern, heads)
+    return _EntryDots.run(checked(x, rows, width), checked(y, columns, width), pattern, heads)
 
 
 def _heads(matrix: Sparse) -> int:
@@ -87,7 +86,7 @@ def _dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tensor:
     return out
 
 
-class _Aggregate(torch.autograd.Function):
+class _Aggregate(Fused):
     @staticmethod
     def forward(
         ctx: Any,
@@ -105,8 +104,7 @@ class _Aggregate(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, activated = ctx.saved_tensors
         for_values, for_x, for_bias, for_plus = ctx.needs_input_grad[:4]
         matrix, factor = ctx.matrix, ctx.plus_factor
@@ -122,7 +120,7 @@ class _Aggregate(torch.autograd.Function):
         )
 
 
-class _EntryDots(torch.autograd.Function):
+class _EntryDots(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, y: Tensor, pattern: Pattern, heads: int) -> Tensor:
         ctx.save_for_backward(x, y)
@@ -130,8 +128,7 @@ class _EntryDots(torch.autograd.Function):
         return _dots(pattern, x, y, heads)
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, y = ctx.saved_tensors
         matrix = Sparse(ctx.pattern, gradient)
         return _multiply(matrix, y), _multiply(matrix.transposed, x), None, None

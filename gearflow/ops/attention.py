@@ -5,8 +5,8 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
+from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import attention as kernels
 from gearflow.ops.kernels.launch import checked, has_kernels
 from gearflow.ops.sparse import Pattern, Sparse
@@ -21,7 +21,7 @@ def additive_scores(pattern: Pattern, halves: Tensor) -> Tensor:
     """LeakyReLU(a_i + b_j) for each entry (i, j) and head, where halves = [a | b] is (nodes, 2 heads)."""
     if not has_kernels(halves):
         return plain_additive_scores(pattern, halves)
-    return _AdditiveScores.apply(checked(halves, max(pattern.shape), halves.shape[1] // 2 * 2), pattern)
+    return _AdditiveScores.run(checked(halves, max(pattern.shape), halves.shape[1] // 2 * 2), pattern)
 
 
 def plain_edge_softmax(edges: Sparse, scores: Tensor) -> Tensor:
@@ -39,10 +39,10 @@ def edge_softmax(edges: Sparse, scores: Tensor) -> Tensor:
     if not has_kernels(scores):
         return plain_edge_softmax(edges, scores)
     entries = edges.pattern.entries
-    return _Softmax.apply(checked(scores, entries, scores.shape[1]), edges.pattern, checked(edges.values, entries))
+    return _Softmax.run(checked(scores, entries, scores.shape[1]), edges.pattern, checked(edges.values, entries))
 
 
-class _AdditiveScores(torch.autograd.Function):
+class _AdditiveScores(Fused):
     @staticmethod
     def forward(ctx: Any, halves: Tensor, pattern: Pattern) -> Tensor:
         heads = halves.shape[1] // 2
@@ -53,8 +53,7 @@ class _AdditiveScores(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         (scores,), pattern = ctx.saved_tensors, ctx.pattern
         entries, heads = scores.shape
         out = scores.new_zeros(max(pattern.shape), 2 * heads)
@@ -62,7 +61,7 @@ class _AdditiveScores(torch.autograd.Function):
         return out, None
 
 
-class _Softmax(torch.autograd.Function):
+class _Softmax(Fused):
     @staticmethod
     def forward(ctx: Any, scores: Tensor, pattern: Pattern, weights: Tensor) -> Tensor:
         spare, out = scores.new_empty(pattern.shape[0]), torch.empty_like(scores)
@@ -72,8 +71,7 @@ class _Softmax(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         (shares,), pattern = ctx.saved_tensors, ctx.pattern
         rows, heads = pattern.shape[0], shares.shape[1]
         spare, out = shares.new_empty(rows), torch.empty_like(shares)

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
+from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import entrywise
 from gearflow.ops.kernels.arguments import KEEP_ALL, Mask
 from gearflow.ops.kernels.launch import has_kernels
@@ -40,7 +40,7 @@ def plain_dropout(x: Tensor, mask: Mask) -> Tensor:
 def dropout(x: Tensor, mask: Mask) -> Tensor:
     if mask is KEEP_ALL:
         return x
-    return _Dropout.apply(x.contiguous(), mask) if has_kernels(x) else plain_dropout(x, mask)
+    return _Dropout.run(x.contiguous(), mask) if has_kernels(x) else plain_dropout(x, mask)
 
 
 def _drop(x: Tensor, mask: Mask) -> Tensor:
@@ -50,13 +50,12 @@ def _drop(x: Tensor, mask: Mask) -> Tensor:
     return out
 
 
-class _Dropout(torch.autograd.Function):
+class _Dropout(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, mask: Mask) -> Tensor:
         ctx.mask = mask
         return _drop(x, mask)
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return _drop(gradient.contiguous(), ctx.mask), None

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from gearflow.ops.kernels import columns
-from gearflow.ops.kernels.launch import partials
+from gearflow.ops.kernels.launch import partials, summed
 
 
 def plain_epilogue(x: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
@@ -19,6 +19,6 @@ def epilogue_gradients(gradient: Tensor, activated: Tensor | None, has_bias: boo
         return gradient, None
     rows, width = gradient.shape
     gated = gradient if activated is None else torch.empty_like(gradient)
-    sums = partials(rows, width)
+    sums = partials(gradient, width)
     columns.gate_and_sum(rows, width, gradient, activated, gated, sums)
-    return gated, sums.sum(0) if has_bias else None
+    return gated, summed(sums) if has_bias else None

@@ -4,11 +4,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
+from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import columns
 from gearflow.ops.kernels import sparse as kernels
-from gearflow.ops.kernels.launch import checked, has_kernels, partials
+from gearflow.ops.kernels.launch import checked, has_kernels, partials, summed
 from gearflow.ops.sparse import Sparse
 
 
@@ -24,14 +24,14 @@ def neighbour_max(edges: Sparse, x: Tensor) -> Tensor:
     if not has_kernels(x):
         return plain_neighbour_max(edges, x)
     checked(edges.values, edges.pattern.entries)
-    return _NeighbourMax.apply(checked(x, edges.shape[1], x.shape[1]), edges)
+    return _NeighbourMax.run(checked(x, edges.shape[1], x.shape[1]), edges)
 
 
 def at_least(x: Tensor, floor: Tensor) -> Tensor:
     """max(x, floor), with a floor for each column. Where they are equal, the floor takes the gradient."""
     if not has_kernels(x):
         return torch.where(x <= floor, floor, x)
-    return _AtLeast.apply(x.contiguous(), checked(floor, x.shape[1]))
+    return _AtLeast.run(x.contiguous(), checked(floor, x.shape[1]))
 
 
 def _sum_where_equal(edges: Sparse, x: Tensor, y: Tensor, z: Tensor | None) -> Tensor:
@@ -40,7 +40,7 @@ def _sum_where_equal(edges: Sparse, x: Tensor, y: Tensor, z: Tensor | None) -> T
     return out
 
 
-class _NeighbourMax(torch.autograd.Function):
+class _NeighbourMax(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, edges: Sparse) -> Tensor:
         pattern, out = edges.pattern, x.new_empty(edges.shape[0], x.shape[1])
@@ -50,14 +50,13 @@ class _NeighbourMax(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         x, out = ctx.saved_tensors
         shares = gradient.contiguous() / _sum_where_equal(ctx.edges, out, x, None)
         return _sum_where_equal(ctx.edges.transposed, x, out, shares), None
 
 
-class _AtLeast(torch.autograd.Function):
+class _AtLeast(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, floor: Tensor) -> Tensor:
         out = torch.empty_like(x)
@@ -66,10 +65,9 @@ class _AtLeast(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         out, floor = ctx.saved_tensors
         rows, width = out.shape
-        for_x, sums = torch.empty_like(out), partials(rows, width)
+        for_x, sums = torch.empty_like(out), partials(out, width)
         columns.at_least_gradient(rows, width, out, floor, gradient.contiguous(), for_x, sums)
-        return for_x, sums.sum(0)
+        return for_x, summed(sums)

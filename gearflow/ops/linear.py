@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.dropout import KEEP_ALL, Mask, dropout
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
+from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import dense as kernels
-from gearflow.ops.kernels.launch import checked, has_kernels, partials
+from gearflow.ops.kernels.launch import checked, has_kernels, partials, summed
 from gearflow.ops.sparse import Features, Sparse
 
 
@@ -29,26 +28,26 @@ def linear(
         return plain_linear(x, weight, bias, mask, relu)
     inputs, outputs = weight.shape
     bias = None if bias is None else checked(bias, outputs)
-    return _Linear.apply(checked(x, x.shape[0], inputs), checked(weight, inputs, outputs), bias, mask, relu)
+    return _Linear.run(checked(x, x.shape[0], inputs), checked(weight, inputs, outputs), bias, mask, relu)
 
 
 def _multiply(x: Tensor, before: Mask, weight: Tensor, bias: Tensor | None, relu: bool, after: Mask) -> Tensor:
     rows, (depth, width) = x.shape[0], weight.shape
     out = x.new_empty(rows, width)
-    scratch = None if before is after is KEEP_ALL else partials(rows, kernels.STRIP * max(depth, width))
+    scratch = None if before is after is KEEP_ALL else partials(out, kernels.STRIP * max(depth, width))
     kernels.multiply(rows, width, depth, x, before, weight, bias, relu, after, scratch, out)
     return out
 
 
 def _weight_gradient(x: Tensor, mask: Mask, gradient: Tensor) -> Tensor:
     (rows, depth), width = x.shape, gradient.shape[1]
-    sums = partials(rows, depth, width)
-    scratch = None if mask is KEEP_ALL else partials(rows, kernels.STRIP * depth)
+    sums = partials(gradient, depth, width)
+    scratch = None if mask is KEEP_ALL else partials(gradient, kernels.STRIP * depth)
     kernels.multiply_transposed(rows, width, depth, x, mask, gradient, scratch, sums)
-    return sums.sum(0)
+    return summed(sums)
 
 
-class _Linear(torch.autograd.Function):
+class _Linear(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, mask: Mask, relu: bool) -> Tensor:
         out = _multiply(x, mask, weight, bias, relu, KEEP_ALL)
@@ -57,8 +56,7 @@ class _Linear(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, activated = ctx.saved_tensors
         for_x, for_weight, for_bias = ctx.needs_input_grad[:3]
         gradient, bias_gradient = epilogue_gradients(gradient, activated, for_bias)

@@ -4,11 +4,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from gearflow.ops.epilogue import plain_epilogue
+from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import columns, rows
-from gearflow.ops.kernels.launch import checked, has_kernels, partials
+from gearflow.ops.kernels.launch import checked, has_kernels, partials, summed
 
 
 def plain_standardise_columns(
@@ -30,7 +30,7 @@ def standardise_columns(
     if not has_kernels(x):
         return plain_standardise_columns(x, gain, bias, pooled, epsilon, relu)
     width = x.shape[1]
-    return _Columns.apply(x.contiguous(), checked(gain, width), checked(bias, width), pooled, epsilon, relu)
+    return _Columns.run(x.contiguous(), checked(gain, width), checked(bias, width), pooled, epsilon, relu)
 
 
 def plain_normalise_rows(x: Tensor, centre: bool, share: float, epsilon: float) -> Tensor:
@@ -42,17 +42,17 @@ def normalise_rows(x: Tensor, *, epsilon: float, centre: bool = False, share: fl
     """c_i / sqrt(epsilon + share |c_i|²), where c_i is row i, less the mean of its entries if `centre`."""
     if not has_kernels(x):
         return plain_normalise_rows(x, centre, share, epsilon)
-    return _Rows.apply(x.contiguous(), centre, share, epsilon)
+    return _Rows.run(x.contiguous(), centre, share, epsilon)
 
 
 def _moments(x: Tensor, centre: Tensor, y: Tensor | None = None, gate: Tensor | None = None) -> tuple[Tensor, ...]:
     count, width = x.shape
-    sums = partials(count, 2, width)
+    sums = partials(x, 2, width)
     columns.moments(count, width, x, centre, y, gate, sums)
-    return sums.sum(0).unbind()
+    return summed(sums).unbind()
 
 
-class _Columns(torch.autograd.Function):
+class _Columns(Fused):
     @staticmethod
     def forward(
         ctx: Any, x: Tensor, gain: Tensor, bias: Tensor, pooled: bool, epsilon: float, relu: bool
@@ -71,8 +71,7 @@ class _Columns(torch.autograd.Function):
         return out, mean, variance
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor | None, *_: None) -> tuple[Tensor | None, ...]:
+    def gradients(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, ...]:
         if gradient is None:
             return (None,) * 6
         x, mean, inverse, slope, gate = ctx.saved_tensors
@@ -86,7 +85,7 @@ class _Columns(torch.autograd.Function):
         return out, along * inverse, for_bias, None, None, None
 
 
-class _Rows(torch.autograd.Function):
+class _Rows(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, centre: bool, share: float, epsilon: float) -> Tensor:
         inverses, out = x.new_empty(x.shape[0]), torch.empty_like(x)
@@ -96,8 +95,7 @@ class _Rows(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         y, inverses = ctx.saved_tensors
         out = torch.empty_like(y)
         rows.normalise_gradient(y.shape[0], y.shape[1], y, gradient.contiguous(), ctx.centre, ctx.share, inverses, out)

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
+from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import entrywise, rows
 from gearflow.ops.kernels.launch import checked, has_kernels, partials
 
@@ -29,14 +29,14 @@ def add_by_similarity(x: Tensor, reference: Tensor, offset: float, skipped: Tens
     """exp(mean_cosine(x, reference) + offset) x + skipped."""
     if not has_kernels(x):
         return plain_add_by_similarity(x, reference, offset, skipped)
-    return _AddBySimilarity.apply(x.contiguous(), checked(reference, *x.shape), checked(skipped, *x.shape), offset)
+    return _AddBySimilarity.run(x.contiguous(), checked(reference, *x.shape), checked(skipped, *x.shape), offset)
 
 
-class _AddBySimilarity(torch.autograd.Function):
+class _AddBySimilarity(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, reference: Tensor, skipped: Tensor, offset: float) -> Tensor:
         count, width = x.shape
-        facts, sums, out = x.new_empty(count, 3), partials(count), torch.empty_like(x)
+        facts, sums, out = x.new_empty(count, 3), partials(x), torch.empty_like(x)
         rows.cosines(count, width, x, reference, facts, sums)
         ctx.weight = math.exp(sum(sums.tolist()) / count + offset)
         entrywise.scale_and_add(count, width, ctx.weight, x, skipped, out)
@@ -44,11 +44,10 @@ class _AddBySimilarity(torch.autograd.Function):
         return out
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         x, reference, facts = ctx.saved_tensors
         count, width = x.shape
-        gradient, sums = gradient.contiguous(), partials(count)
+        gradient, sums = gradient.contiguous(), partials(x)
         rows.inner_product(count, width, gradient, x, sums)
         for_x, for_reference = torch.empty_like(x), torch.empty_like(x)
         per_cosine = ctx.weight * sum(sums.tolist()) / count

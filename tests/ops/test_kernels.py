@@ -14,7 +14,7 @@ from gearflow.ops.normalise import normalise_rows, standardise_columns
 from gearflow.ops.similarity import add_by_similarity
 from gearflow.ops.sparse import Sparse
 
-NODES = 1601  # two blocks, the second ending in part of a strip and part of a panel
+NODES = 4099  # at width 50, two blocks, the second ending in part of a strip and part of a panel
 WIDTHS = [3, 50, 64, 193]  # under a vector; an overlap; whole vectors; several spans with one column over
 EVERY_WIDTH = [*range(1, 70), 100, 129, 256, 257]
 

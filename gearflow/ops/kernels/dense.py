@@ -6,10 +6,10 @@ They work on strips of rows, so that a strip's masked copy is used while it is s
 from gearflow.ops.kernels.arguments import Block, Floats, Mask, at, given
 from gearflow.ops.kernels.entrywise import drop_stretch
 from gearflow.ops.kernels.launch import Kernel
-from gearflow.ops.kernels.panels import add_outer, panel_of, pop_row
-from gearflow.ops.kernels.tiles import PANEL_ROWS, Width, load, size, span_of, spans, store, where_positive, zeros
+from gearflow.ops.kernels.panels import PANEL_ROWS, add_outer, panel_of, pop_row
+from gearflow.ops.kernels.tiles import Width, load, size, span_of, spans, store, where_positive, zeros
 
-STRIP = 48
+STRIP = 64
 
 
 @Kernel

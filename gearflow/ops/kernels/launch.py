@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
@@ -19,9 +19,8 @@ from torch import Tensor
 from gearflow.ops.kernels.arguments import NUMBA_TYPES, Block
 from gearflow.ops.kernels.tiles import Width, width_type
 
-_SMALLEST_BLOCK = 1536
+_BLOCK_ENTRIES = 200_000  # with fewer, waking a thread costs more than it saves
 _MOST_BLOCKS = 64
-_WORTH_A_THREAD = 400_000  # entries; below this, waking a thread costs more than it saves
 
 helper = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 """Decorates a function that only kernels call."""
@@ -41,15 +40,19 @@ def checked(tensor: Tensor, *shape: int) -> Tensor:
 
 
 @cache
-def blocks(rows: int) -> tuple[Block, ...]:
-    """The blocks depend on the row count alone, so sums are the same with any number of threads."""
-    length = max(_SMALLEST_BLOCK, -(-rows // _MOST_BLOCKS))
+def blocks(rows: int, width: int) -> tuple[Block, ...]:
+    """The blocks depend on the shape alone, so sums are the same with any number of threads."""
+    length = max(-(-_BLOCK_ENTRIES // max(width, 8)), -(-rows // _MOST_BLOCKS))
     return tuple(Block(k, start, min(start + length, rows)) for k, start in enumerate(range(0, rows, length)))
 
 
-def partials(rows: int, *shape: int) -> Tensor:
-    """Room for one partial result of `shape` from each block."""
-    return torch.empty(len(blocks(rows)), *shape, dtype=torch.float32)
+def partials(like: Tensor, *shape: int) -> Tensor:
+    """Room for a partial result of `shape` from each block of a launch over the matrix `like`."""
+    return like.new_empty((len(blocks(*like.shape)), *shape))
+
+
+def summed(partials: Tensor) -> Tensor:
+    return partials[0] if partials.shape[0] == 1 else partials.sum(0)
 
 
 @cache
@@ -70,6 +73,24 @@ def _workers(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count)
 
 
+def _share_out(run: Callable[[Block], None], all_blocks: tuple[Block, ...], threads: int) -> None:
+    remaining = iter(all_blocks)
+    flush = float.fromhex("0x1p-1022") / 2 == 0
+
+    def work() -> None:
+        torch.set_flush_denormal(flush)  # a setting of each thread, which must be the caller's
+        for block in remaining:
+            run(block)
+
+    others = [_workers(threads - 1, os.getpid()).submit(work) for _ in range(min(threads, len(all_blocks)) - 1)]
+    try:
+        work()
+    finally:
+        wait(others)
+    for other in others:
+        other.result()
+
+
 class Kernel:
     """A function of `(block, width, ...)`, called as `kernel(rows, width, ...)`. Its annotations give its types."""
 
@@ -82,27 +103,11 @@ class Kernel:
 
     def __call__(self, rows: int, width: int, *arguments: Any) -> None:
         compiled = self._by_width.get(width) or self._specialise(width)
-        threads = torch.get_num_threads() if rows * width >= _WORTH_A_THREAD else 1
-        remaining = iter(blocks(rows))
-
-        def work() -> None:
-            for block in remaining:
-                compiled(block, width, *arguments)
-
-        if threads == 1:
-            return work()
-
-        def help_out(flush: bool) -> None:
-            torch.set_flush_denormal(flush)  # a setting of each thread, and it changes results
-            work()
-
-        flush = float.fromhex("0x1p-1022") / 2 == 0
-        others = [_workers(threads - 1, os.getpid()).submit(help_out, flush) for _ in range(threads - 1)]
-        try:
-            work()
-        finally:
-            for other in others:
-                other.result()
+        all_blocks = blocks(rows, width)
+        if len(all_blocks) > 1 and (threads := torch.get_num_threads()) > 1:
+            return _share_out(lambda block: compiled(block, width, *arguments), all_blocks, threads)
+        for block in all_blocks:
+            compiled(block, width, *arguments)
 
     def _specialise(self, width: int) -> Callable[..., None]:
         annotations = [kind for name, kind in self._function.__annotations__.items() if name != "return"]

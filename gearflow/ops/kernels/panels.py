@@ -7,7 +7,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gearflow.ops.kernels.tiles import PANEL_ROWS, Shaped, TileType, multiply_add, pack, represent, smaller, splat
+from gearflow.ops.kernels.tiles import Shaped, TileType, multiply_add, pack, represent, smaller, splat
+
+PANEL_ROWS = 4
 
 
 class PanelType(Shaped):

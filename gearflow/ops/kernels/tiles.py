@@ -28,13 +28,8 @@ else:
 
 
 _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
-# Floats in a vector, vectors in a tile, and tiles that fit in the registers at once.
-if "+avx512f" in _FEATURES:
-    LANES, VECTORS, PANEL_ROWS = 16, 4, 6
-elif "+avx" in _FEATURES:
-    LANES, VECTORS, PANEL_ROWS = 8, 3, 4
-else:
-    LANES, VECTORS, PANEL_ROWS = 4, 4, 4
+# Floats in a vector, and vectors in a tile, such that a panel of tiles fits in the registers.
+LANES, VECTORS = (16, 4) if "+avx512f" in _FEATURES else (8, 3) if "+avx" in _FEATURES else (4, 4)
 
 _INDEX = ir.IntType(64)
 

@@ -1,0 +1,35 @@
+"""Joining kernels to autograd."""
+
+from typing import Any
+
+import torch
+
+
+class _NothingSaved:
+    """Stands in for autograd's context where no backward pass will come."""
+
+    def _ignore(self, *_: Any) -> None:
+        pass
+
+    save_for_backward = mark_non_differentiable = set_materialize_grads = _ignore
+
+
+class Fused(torch.autograd.Function):
+    """A subclass gives `forward` and `gradients`, and is called through `run`.
+
+    On small graphs the calls around a kernel cost a third as much as the kernel, so this makes as few as it can.
+    """
+
+    @classmethod
+    def run(cls, *arguments: Any) -> Any:
+        return cls.apply(*arguments) if torch.is_grad_enabled() else cls.forward(_NothingSaved(), *arguments)
+
+    @staticmethod
+    def gradients(ctx: Any, gradient: Any) -> Any:
+        raise NotImplementedError
+
+    @classmethod
+    def backward(cls, ctx: Any, *gradients: Any) -> Any:
+        if torch.is_grad_enabled():
+            raise RuntimeError("gearflow's CPU kernels give first-order gradients only. For higher ones use float64.")
+        return cls.gradients(ctx, gradients[0])
