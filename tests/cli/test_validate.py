@@ -53,7 +53,7 @@ def test_a_protocol_caught_by_a_wildcard_is_no_fault(validate):
 
 
 def test_explain_gives_each_value_its_source(validate):
-    output = validate({"a.yaml": GOOD}, "--explain")[1]
+    output = validate({"a.yaml": GOOD + "recipe: authors"}, "--explain")[1]
     rows = [re.split(r"\s{2,}", line.strip()) for line in output.partition("\ndgn\n")[2].splitlines()]
     assert ["layers", "[2, 16]", "specs/a.yaml:3"] in rows
     assert ["norm", "dgn", "defines dgn"] in rows

@@ -10,7 +10,7 @@ def test_every_fault_is_reported_at_once_in_the_order_of_the_file(faults):
           - gcnn
           - use: gcn
             decay: 3
-          - {use: gat, width: 50}
+          - {use: gat, width: 50, recipe: authors}
         layers:
           - 2
           - 0
@@ -107,9 +107,9 @@ def test_a_bad_line_gives_one_message_with_its_fix(faults, line, words):
         ("{use: geargnn-t, contrast_from: all}", "`contrast_weight` is above 0"),
         ("{use: revgcn, groups: 1}", "needs at least 2"),
         ("{use: revgcn, width: 9}", "`groups` must divide `width`"),
-        ("{use: gat, width: {tune: {low: 8, high: 64}}}", "`heads` must divide `width`"),
+        ("{use: gat, heads: 8, width: {tune: {low: 8, high: 64}}}", "`heads` must divide `width`"),
         ("{use: geargnn, skip_span: 1, skip_every: 2}", "must span two"),
-        ("{use: egnn, initial_weight: 0.9}", "would be negative"),
+        ("{use: egnn, initial_weight: 0.9, energy_floor: 0.2}", "would be negative"),
         ("{use: gcn, skip: {tune: [none, gear]}, decay: [1, 2]}", "Tune `decay` too"),
         ("{use: gcn, skip: geer, decay: 2}", "Did you mean `gear`?"),
         ("{use: gat, width: wide, heads: 7}", "whole number"),

@@ -21,9 +21,10 @@ def test_an_entry_beats_the_top_level_which_beats_the_recipe(load):
         models: [gcn, {use: gat, lr: 0.3}, sgc]
         lr: 0.1
         width: 32
+        recipe: authors
     """)
     assert table(study, "lr", "width", "epochs") == [
-        ("gcn", 0.1, 32, 500),
+        ("gcn", 0.1, 32, 200),
         ("gat", 0.3, 32, 1000),
         ("sgc", 0.1, "-", 100),
     ]
@@ -46,7 +47,7 @@ def test_what_defines_a_model_changes_only_in_its_entry(load):
 
 
 def test_a_model_is_not_repeated_for_an_option_that_it_lacks(load):
-    study = load("datasets: [cora]\nmodels: [gcn, geargnn, geargnn-d]\ndecay: [5, auto]")
+    study = load("datasets: [cora]\nmodels: [gcn, geargnn, geargnn-d]\nrecipe: authors\ndecay: [5, auto]")
     assert table(study, "decay") == [("gcn", "-"), ("geargnn", 5), ("geargnn", "auto"), ("geargnn-d", None)]
     assert study.swept == ("decay",)
     assert [run.swept for run in study.runs if run.seed == 0] == [{}, {"decay": 5}, {"decay": "auto"}, {}]
@@ -69,14 +70,16 @@ def test_fills_and_patterns_multiply_only_where_they_matter(load):
 
 
 def test_defaults_follow_the_swept_part(load):
-    study = load("datasets: [cora]\nmodels: [geargnn]\nbackbone: [gcn, sage, gat]\nskip_span: [1, 2]")
+    study = load("datasets: [cora]\nmodels: [geargnn]\nrecipe: authors\nbackbone: [gcn, sage, gat]\nskip_span: [1, 2]")
     assert [row[1:] for row in table(study, "aggregation", "skip_span", "skip_every")] == [
         (aggregation, span, span) for aggregation in ("symmetric", "mean", "-") for span in (1, 2)
     ]
 
 
 def test_tune_runs_every_value_in_one_cell(load):
-    study = load("datasets: [cora]\nmodels: [dgn]\nlayers: {tune: [2, 16]}\nmissing: [0, 0.5]\nseeds: 1")
+    study = load(
+        "datasets: [cora]\nmodels: [dgn]\nrecipe: authors\nlayers: {tune: [2, 16]}\nmissing: [0, 0.5]\nseeds: 1"
+    )
     assert study.swept == ("missing",)
     assert {run.tuned for run in study.runs} == {("layers",)}
     # The recipe's λ follows the depth, without splitting the cell.
