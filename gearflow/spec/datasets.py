@@ -84,7 +84,7 @@ def _of_kind(kind: Kind, help: str) -> Hint:
 _LIST = {"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]}
 _HEADER = {"anyOf": [Flag().schema(), record(dict.fromkeys(TABLES, Flag().schema()), [])]}
 HINTS = {
-    "id": Hint(_column, SCALAR, "The column of node ids, by name or by number from 1."),
+    "id": Hint(_column, SCALAR, "The column of node ids, by name. Without a header, columns are numbered from 1."),
     "label": Hint(_column, SCALAR, "The column of labels."),
     "source": Hint(_column, SCALAR, "The column where an edge starts."),
     "target": Hint(_column, SCALAR, "The column where an edge ends."),

@@ -81,9 +81,9 @@ def spec_text(draft: Draft) -> str:
         "patience": (100, "stop after this many epochs without a better validation score"),
     }
     if draft.own:
-        options |= _suited_options(draft.own.facts, alone=not draft.datasets)
+        options |= _suited_options(draft.own, alone=not draft.datasets)
     if list(draft.models) == ["label-propagation"]:
-        options = {"seeds": options["seeds"]}  # it is not trained
+        options = {name: options[name] for name in ("seeds", "split") if name in options}  # it is not trained
     options = template.options | {name: value for name, value in options.items() if name not in template.options}
     for name, value in draft.options.items():
         options[name] = value, SWEEPS if isinstance(value, list) else ""
@@ -103,7 +103,7 @@ def spec_text(draft: Draft) -> str:
         "",
         "# More to try:",
         "# lr: {tune: [1e-3, 1e-2]}                # each seed chooses by its own validation score",
-        "# split: {train: 0.03, validation: 0.10}  # few labels",
+        *([] if "split" in options else ["# split: {train: 0.03, validation: 0.10}  # few labels"]),
     ]
     return "\n".join(lines) + "\n"
 
@@ -144,8 +144,13 @@ def _depths(facts: "Description | None") -> dict[str, list[int]]:
     return {"gcn": [2, 4], "sage": [2, 4], "geargnn": [8, 32] if sparse else [4, 16]}
 
 
-def _suited_options(facts: "Description", alone: bool) -> Options:
+def _suited_options(own: OwnGraph, alone: bool) -> Options:
+    facts = own.facts
     options: Options = {}
+    if facts.split_fault:
+        shares = {"train": 0.6, "validation": 0.2}
+        split = shares if alone else {"by_dataset": {own.entry["name"]: shares}}
+        options["split"] = split, f"in place of the files' own: {printable(facts.split_fault)}"
     counts = facts.class_counts.values()
     if facts.nodes + facts.edges >= LARGE_GRAPH:
         options["seeds"] = 2, "few, because the graph is large"

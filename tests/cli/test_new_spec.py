@@ -105,6 +105,15 @@ def test_each_template_takes_an_own_graph_beside_a_built_in_one(new_spec, shop, 
     assert len({run.settings["layers"] for run in study.runs if run.model == "mlp"}) == 1
 
 
+def test_a_split_column_without_validation_nodes_is_replaced(new_spec):
+    rows = [f"n{n},{'test' if n % 3 else 'train'},{'ab'[n % 2]}" for n in range(40)]
+    Path("n.csv").write_text("\n".join(["id,split,label", *rows]))
+    Path("e.csv").write_text("\n".join(["from,to", *(f"n{n},n{n + 1}" for n in range(39))]))
+    assert new_spec("demo --edges e.csv --nodes n.csv --datasets cora")[0] == 0
+    splits = {run.dataset: run.settings["split"] for run in load_spec(DEMO).runs}
+    assert splits == {"cora": "auto", "demo": {"train": 0.6, "validation": 0.2}}
+
+
 def test_it_never_overwrites(new_spec):
     DEMO.parent.mkdir()
     DEMO.write_text("mine")
