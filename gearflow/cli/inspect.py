@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gearflow.cli import graph_flags as flags
 from gearflow.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,15 +20,13 @@ def inspect(
         list[str] | None, typer.Argument(help="Specs or built-in datasets. [default: every spec in specs/]")
     ] = None,
     dataset: Annotated[str | None, typer.Option(help="Show only this one of a spec's datasets.")] = None,
-    edges: Annotated[Path | None, typer.Option(help="A graph that has no spec yet: its table of edges.")] = None,
-    nodes: Annotated[Path | None, typer.Option(help="Its table of nodes, with their labels.")] = None,
-    features: Annotated[Path | None, typer.Option(help="Its features, if they have a file of their own.")] = None,
-    file: Annotated[Path | None, typer.Option(help="Or one file that holds the whole graph.")] = None,
-    id_column: Annotated[str | None, typer.Option("--id", help="The column of node ids, else guessed.")] = None,
-    label: Annotated[str | None, typer.Option(help="The column of labels, else guessed.")] = None,
-    hint: Annotated[
-        list[str] | None, typer.Option(help="Any other key of the dataset, as 'encoding: cp1252'. Repeatable.")
-    ] = None,
+    edges: flags.Edges = None,
+    nodes: flags.Nodes = None,
+    features: flags.Features = None,
+    file: flags.File = None,
+    id_column: flags.IdColumn = None,
+    label: flags.Label = None,
+    hint: flags.Hints = None,
     seed: Annotated[int, typer.Option(min=0, help="The seed whose split is counted.")] = 0,
 ) -> None:
     """Show a dataset before training: its sizes, classes and split, and what was dropped or merged."""

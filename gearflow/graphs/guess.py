@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gearflow.errors import InputError
+from gearflow.graphs.graph import Graph
 from gearflow.graphs.own.column import Ambiguous
 from gearflow.graphs.prepare import prepare
+from gearflow.graphs.splits import split_nodes
 from gearflow.graphs.statistics import missing_share
 from gearflow.spec.study import Dataset
 
@@ -22,8 +25,8 @@ class Description:
     labelled_share: float
     missing_share: float
     class_counts: dict[str, int]
-    has_split: bool
-    """The files bring one split, which `split: auto` uses."""
+    split_fault: str | None
+    """Why `split: auto` cannot be made, as when the files bring a split with no validation node."""
     notes: tuple[str, ...]
 
 
@@ -47,6 +50,14 @@ def describe(dataset: Dataset, downloads: Path = Path("data/downloads")) -> Desc
         labelled_share=float((graph.labels >= 0).mean()),
         missing_share=missing_share(graph),
         class_counts=dict(zip(graph.class_names, graph.class_counts.tolist(), strict=True)),
-        has_split=len(graph.splits) == 1,
+        split_fault=_split_fault(graph),
         notes=(*doubts, *graph.notes),
     )
+
+
+def _split_fault(graph: Graph) -> str | None:
+    try:
+        split_nodes(graph, "auto", seed=0)
+    except InputError as error:
+        return str(error)
+    return None

@@ -1,12 +1,13 @@
 """Feature matrices, which are sparse when they are mostly zero and dense otherwise."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-Matrix = csr_array | np.ndarray
+Matrix: TypeAlias = csr_array | np.ndarray
 
 SPARSE_BELOW = 0.25
 
@@ -51,4 +52,4 @@ def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
 
 def _mostly_zero(blocks: Sequence[Matrix]) -> bool:
     nonzeros = sum(np.count_nonzero(stored(block)) for block in blocks)
-    return nonzeros < SPARSE_BELOW * sum(block.shape[0] * block.shape[1] for block in blocks)
+    return bool(nonzeros < SPARSE_BELOW * sum(block.shape[0] * block.shape[1] for block in blocks))

@@ -13,8 +13,8 @@ def by_row(features: Matrix) -> Matrix:
         sums = np.nansum(np.abs(features), axis=1, keepdims=True, dtype=np.float64)
         return (features / np.where(sums > 0, sums, 1)).astype(np.float32)
     rows = row_of_entries(features)
-    sums = np.bincount(rows, np.nan_to_num(np.abs(features.data)), features.shape[0])
-    return _with_values(features, features.data / np.where(sums > 0, sums, 1)[rows])
+    totals = np.bincount(rows, np.nan_to_num(np.abs(features.data)), features.shape[0])
+    return _with_values(features, features.data / np.where(totals > 0, totals, 1)[rows])
 
 
 def standardisation(features: Matrix, hidden_zeros: np.ndarray | int = 0) -> np.ndarray:

@@ -25,6 +25,12 @@ def split_nodes(graph: Graph, split: Split, seed: int) -> tuple[np.ndarray, np.n
     return train, validation, test
 
 
+def held_out(graph: Graph, share: float) -> np.ndarray:
+    """The sorted labelled nodes that a split with this `holdout` only ever tests on, whatever its seed."""
+    order = _shuffled(graph, 0, "holdout")
+    return np.sort(order[: round(share * len(order))])
+
+
 def _parts(graph: Graph, split: Split, seed: int) -> np.ndarray:
     if isinstance(split, str):
         if split == "auto" and not graph.splits:
@@ -70,8 +76,7 @@ def _given(graph: Graph, column: str | None, seed: int) -> np.ndarray:
 def _shares(graph: Graph, train: float, validation: float, holdout: float, seed: int) -> np.ndarray:
     order = _shuffled(graph, seed, "split")
     labelled = len(order)
-    held_out = _shuffled(graph, 0, "holdout")[: round(holdout * labelled)]
-    order = order[~np.isin(order, held_out)]
+    order = order[~np.isin(order, held_out(graph, holdout))]
     parts = np.full(graph.nodes, TEST)
     parts[order[: round((train + validation) * labelled)]] = VALIDATION
     parts[order[: round(train * labelled)]] = TRAIN

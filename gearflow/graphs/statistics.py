@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from gearflow.graphs.diameter import diameter_bounds, search_limit
@@ -12,11 +13,6 @@ from gearflow.graphs.matrices import row_of_entries, stored
 
 def statistics(graph: Graph) -> dict[str, Any]:
     """JSON values by name. `diameter` is exact where it equals `diameter_upper`, and otherwise a lower bound."""
-    # In a symmetric matrix the strong components are the components, and finding them needs no transpose.
-    components, component = connected_components(graph.adjacency, connection="strong")
-    members = np.flatnonzero(component == np.bincount(component).argmax())
-    largest = graph.adjacency if components == 1 else graph.adjacency[members][:, members]
-    lower, upper = diameter_bounds(largest, search_limit(largest))
     inputs = graph.features.shape[1]
     return {
         "nodes": graph.nodes,
@@ -27,12 +23,24 @@ def statistics(graph: Graph) -> dict[str, Any]:
         "classes": graph.classes,
         "unlabelled": int((graph.labels < 0).sum()),
         "isolated": int((np.diff(graph.adjacency.indptr) == 0).sum()),
+        **reach(graph.adjacency),
+        "homophily": homophily(graph),
+        "missing_share": missing_share(graph),
+    }
+
+
+def reach(adjacency: csr_array) -> dict[str, int]:
+    """The number of components, and the size and diameter of the largest."""
+    # In a symmetric matrix the strong components are the components, and finding them needs no transpose.
+    components, component = connected_components(adjacency, connection="strong")
+    members = np.flatnonzero(component == np.bincount(component).argmax())
+    largest = adjacency if components == 1 else adjacency[members][:, members]
+    lower, upper = diameter_bounds(largest, search_limit(largest))
+    return {
         "components": int(components),
         "largest_component": len(members),
         "diameter": lower,
         "diameter_upper": upper,
-        "homophily": homophily(graph),
-        "missing_share": missing_share(graph),
     }
 
 

@@ -64,6 +64,8 @@ def _save(value: Graph | Task, path: Path) -> None:
 
 
 def _load(kind: type[Stored], path: Path) -> Stored:
+    arrays: dict[str, np.ndarray]
+
     def unpack(entry: dict[str, Any]) -> Any:
         if "dense" in entry:
             return arrays[entry["dense"]]

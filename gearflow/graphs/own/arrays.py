@@ -79,8 +79,12 @@ class _Arrays:
         array = self.arrays[name]
         if array is None:
             raise InputError(f"{self.path}: '{name}' {_PICKLED}")
+        if array.dtype.kind not in "biufSU" or 0 in array.shape[1:]:
+            raise InputError(f"{self.path}: '{name}' holds {array.dtype} in shape {array.shape}, not numbers or text.")
         self.unused.pop(name, None)
-        return array
+        if array.dtype.kind == "S":
+            return np.char.decode(array, "utf-8", "backslashreplace")
+        return array.astype(array.dtype.newbyteorder("="), copy=False)
 
     def csr(self, stem: str) -> sparse.csr_array | None:
         """The matrix in the parts `stem_data`, `stem_indices`, `stem_indptr` and `stem_shape`."""
@@ -97,7 +101,7 @@ class _Arrays:
         if values.shape[:1] != (nodes,):
             raise InputError(f"{self.path}: '{name}' has shape {values.shape}, and the graph has {nodes:,} nodes.")
         if values.ndim == 1:
-            values = pa.array(values.astype(str) if values.dtype.kind == "S" else values)
+            values = pa.array(values)
         return Column(name, values, self.path, np.arange(nodes), "node")
 
 
@@ -148,8 +152,8 @@ def _labels(arrays: _Arrays, name: str, hints: Hints) -> Column:
     labels = labels.ravel()
     known = labels >= 0
     class_names = arrays.arrays.get("class_names")
-    if class_names is not None and labels.dtype.kind != "f" and labels.max(initial=0) < len(class_names):
-        labels = arrays.get("class_names").astype(str)[np.where(known, labels, 0)]
+    if class_names is not None and labels.dtype.kind != "f" and labels.max(initial=0) < class_names.size:
+        labels = arrays.get("class_names").ravel().astype(str)[np.where(known, labels, 0)]
     return replace(column, values=pa.array(labels, mask=~known))
 
 

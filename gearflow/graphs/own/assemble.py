@@ -41,7 +41,7 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
     ids = raw.ids.to_pylist()
     adjacency, edge_notes = undirected(len(ids), raw.source, raw.target, raw.weights)
     if not adjacency.nnz:
-        raise InputError(f"{raw.path}: no edge joins two different nodes. Check `source`, `target` and `weight`.")
+        raise InputError(f"no edge joins two different nodes of {raw.path}. Check `source`, `target` and `weight`.")
 
     def named(key: str) -> set[Column]:
         everything = [*raw.columns, *raw.id_columns]

@@ -55,10 +55,16 @@ class Column:
         if self.is_nested:
             raise InputError(f"{self.path}: column '{self.name}' holds lists, where one value for each row is needed.")
         if pa.types.is_floating(values.type):
+            values = values.cast(pa.float32()) if pa.types.is_float16(values.type) else values
             values = pc.if_else(pc.is_nan(values), None, values)
             if pc.all(pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), 2.0**53))).as_py():
                 values = values.cast(pa.int64())  # data frames store whole numbers as floats once one is missing
-        return values.cast(pa.string()).fill_null("")
+        try:
+            return values.cast(pa.string()).fill_null("")
+        except pa.ArrowException as error:
+            raise InputError(
+                f"{self.path}: column '{self.name}' holds neither text nor numbers. `ignore` it."
+            ) from error
 
     def wording(self) -> pa.Array:
         """The text with accents and no-break spaces spelt one way, so that what looks alike is alike."""
@@ -78,9 +84,9 @@ class Column:
     def place(self, position: int) -> str:
         return f"{self.path}, {self.unit} {self.rows[position]}, column '{self.name}'"
 
-    def error(self, position: int, problem: str) -> InputError:
+    def error(self, position: int | np.integer, problem: str) -> InputError:
         """The refusal of one value, as in "nodes.csv, row 7, column 'age': 'inf' is infinite."."""
-        return InputError(f"{self.place(position)}: {shown(self.values[int(position)].as_py())} {problem}")
+        return InputError(f"{self.place(int(position))}: {shown(self.values[int(position)].as_py())} {problem}")
 
 
 @dataclass

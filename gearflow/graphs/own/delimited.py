@@ -80,6 +80,7 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
 
 def _delimiter(lines: list[str]) -> str:
     """The delimiter that gives the most rows one width. Spaces occur inside cells, so they are the last resort."""
+    lines = re.sub(r'(?<![^\s,;|])("[^"]*")+', "quoted", "".join(lines)).split("\n")
 
     def fit(delimiter: str) -> float:
         spaced = [_single_spaced(line) for line in lines] if delimiter == " " else lines

@@ -39,20 +39,20 @@ class Block:
         return np.isnan(self.matrix @ np.ones(self.matrix.shape[1], np.float32))
 
 
-def encode(column: Column, hints: Hints, categorical: bool) -> Block:
-    """Read a column as the first kind that fits all its cells."""
+def encode(column: Column, hints: Hints, categorical: bool, kept: bool) -> Block:
+    """Read a column as the first kind that fits all its cells. Names make features only if the column is `kept`."""
     if column.is_matrix:
         return _matrix(column)
     if column.is_nested:
         return _listed(column, _require_lists(column, hints), hints, categorical)
     numbers, strays = as_numbers(column, hints) if not categorical else (np.empty(0), np.ones(1, bool))
     if not strays.any():
-        return _category(column, hints) if _has_leading_zeros(column) else _number(column, numbers, "number")
+        return _category(column, hints, kept) if _has_leading_zeros(column) else _number(column, numbers, "number")
     lists = as_lists(column, hints)
     if lists is not None and (lists.lengths.max() > 1 or pc.any(pc.starts_with(column.text(), "[")).as_py()):
         return _listed(column, lists, hints, categorical)
     if categorical:
-        return _category(column, hints)
+        return _category(column, hints, kept)
     if np.isfinite(numbers).sum() > strays.sum():
         raise _stray(column, strays, "number")
     days, strays = as_days(column, hints)
@@ -63,7 +63,7 @@ def encode(column: Column, hints: Hints, categorical: bool) -> Block:
     bracketed = np.asarray(pc.match_substring_regex(column.text(), r"^\[[-+\d\s.,eE]*\]$"))
     if 2 * bracketed.sum() > strays.sum():
         raise _stray(column, strays & ~bracketed, "list")
-    return _category(column, hints)
+    return _category(column, hints, kept)
 
 
 def encode_as(column: Column, hints: Hints, known: Encoding) -> Block:
@@ -75,7 +75,7 @@ def encode_as(column: Column, hints: Hints, known: Encoding) -> Block:
             raise column.error(strays.argmax(), f"is not a {kind}, as this column's values were in training.")
         return _number(column, numbers, kind)
     if kind == "category":
-        return _category(column, hints, known["categories"])
+        return _category(column, hints, categories=known["categories"])
     if column.is_matrix:
         block = _matrix(column)
     elif kind == "words":
@@ -118,18 +118,16 @@ def _matrix(column: Column) -> Block:
     return Block({"kind": "vector", "width": width}, matrix, numbered(width, f"{column.name} "))
 
 
-def _category(column: Column, hints: Hints, categories: list[str] | None = None) -> Block:
+def _category(column: Column, hints: Hints, kept: bool = True, categories: list[str] | None = None) -> Block:
     text = column.wording()
     no_value = pa.array(["", *(str(value).lower() for value in hints.get("na", NO_VALUE))])
     text = pc.if_else(pc.is_in(pc.utf8_lower(text), no_value), None, text)
+    codes = text.dictionary_encode().indices.cast(pa.float64()).to_numpy(zero_copy_only=False)
     if categories is None:
-        categories = _commonest(text)
+        categories = _commonest(text) if kept or not is_names(codes) else []
     places = np.asarray(pc.index_in(text, pa.array(categories, pa.string())).fill_null(-1))
     owner = np.flatnonzero(places >= 0)
-    codes = text.dictionary_encode().indices.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    # Names are left out afterwards, and their gaps are not worth the memory.
-    absent = np.isnan(codes) & (not is_names(codes))
-    matrix = _flags(column, owner, places[owner], absent, len(categories))
+    matrix = _flags(column, owner, places[owner], np.isnan(codes), len(categories))
     names = [f"{column.name}={category}" for category in categories]
     return Block({"kind": "category", "categories": categories}, matrix, names, single=codes)
 

@@ -56,7 +56,7 @@ def choose_features(
     features = Features()
     remarks = defaultdict(list)
     for column in columns:
-        block = encode(column, hints, column in categorical)
+        block = encode(column, hints, column in categorical, column in keep)
         reason = reason_to_leave_out(column.name, block, labels)
         if reason and (reason == "empty" or column not in keep):
             remarks[f"left out as {reason}"].append(column.name)

@@ -130,19 +130,17 @@ class Grid:
         below = [[cell for cell in column if cell] for column in zip(*self.top[position + 1 :], strict=True)]
         return [at for at, cells in enumerate(below) if 2 * sum(bool(_NUMBER.fullmatch(c)) for c in cells) > len(cells)]
 
-    def _text_over_numbers(self, position: int) -> bool:
+    def _text_over_numbers(self, position: int) -> list[int]:
         row = self.top[position]
-        return any(row[at] and not _NUMBER.fullmatch(row[at]) for at in self._numeric_columns(position))
+        return [at for at in self._numeric_columns(position) if row[at] and not _NUMBER.fullmatch(row[at])]
 
     def _looks_like_data(self, position: int) -> bool:
         """Its cells recur in their columns, or are numbers wherever the rows below have numbers."""
-        row = self.top[position]
-        if self._text_over_numbers(position):
-            return False
-        below = self.top[position + 1 :]
-        return any(row[at] for at in self._numeric_columns(position)) or any(
-            cell and cell == other[at] for other in below for at, cell in enumerate(row)
-        )
+        row, below = self.top[position], self.top[position + 1 :]
+        recurs = [bool(cell) and any(cell == other[at] for other in below) for at, cell in enumerate(row)]
+        if odd := self._text_over_numbers(position):
+            return odd == [0] and recurs[-1]  # an id that is text may stand among ids that are numbers
+        return any(recurs) or any(row[at] for at in self._numeric_columns(position))
 
     def _header_above(self) -> list[str] | None:
         """A header in a remark, as NumPy writes it, or one with no name for the ids, as R does."""

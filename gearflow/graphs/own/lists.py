@@ -41,7 +41,7 @@ def as_lists(column: Column, hints: Hints) -> Lists | None:
             cells = pc.split_pattern_regex(pc.utf8_trim(bare, "'\""), r"""['"]\s*,?\s*['"]""")
         else:
             cells = pc.split_pattern_regex(bare, r"[\s,;|]+")
-    elif not hasattr(cells, "value_lengths") or pa.types.is_nested(cells.type.value_type):
+    elif not hasattr(cells.type, "value_type") or pa.types.is_nested(cells.type.value_type):
         return None
     items, owner = cells.flatten(), np.asarray(pc.list_parent_indices(cells.drop_null()))
     owner = np.flatnonzero(cells.is_valid())[owner]

@@ -28,6 +28,7 @@ NO_VALUE = (
 )
 _NO_NUMBER = (*NO_VALUE, "none", "n.a.", "missing", "unknown", "-", "--", "–", "—", ".")
 _TRUE, _FALSE = ("true", "yes"), ("false", "no")
+_EPOCH = np.datetime64(0, "s")
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -130,7 +131,7 @@ def as_days(column: Column, hints: Hints) -> tuple[np.ndarray, np.ndarray]:
         for group, day_first in ((dated & ~year_last, False), (year_last, _day_first(column, text, hints))):
             cells = column.text().filter(group).to_pylist()
             moments = pd.to_datetime(cells, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
-            days[group] = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+            days[group] = (moments.tz_localize(None).as_unit("s").to_numpy() - _EPOCH) / np.timedelta64(1, "D")
     return days, np.asarray(text.is_valid()) & np.isnan(days)
 
 

@@ -106,8 +106,8 @@ def _parquet(path: Path) -> Table:
         values = chunks.combine_chunks()
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
-        if values.type in (pa.string(), pa.large_string()):
-            values = pc.utf8_trim_whitespace(values)
+        if values.type in (pa.string(), pa.large_string(), pa.string_view()):
+            values = pc.utf8_trim_whitespace(values.cast(pa.string()))
         columns.append(Column(name, values, path, rows, decimal="."))
     return Table(path, columns)
 
@@ -123,7 +123,7 @@ class _Object(dict):
 def _json(path: Path, text: str) -> Table:
     """An object by id or a list in the order of the nodes. Each entry is a list of numbers, or an object of columns."""
     document = json.loads(text, object_pairs_hook=_Object)
-    if not isinstance(document, dict | list) or not document:
+    if not isinstance(document, dict | list) or not any(document):
         raise InputError(
             f'{path} holds no entries. Write {{"id": [numbers], ...}}, or a list with an entry for each node.'
         )

@@ -62,7 +62,7 @@ def read_splits(columns: Sequence[Column]) -> tuple[dict[str, np.ndarray], list[
 
 
 def _from_words(column: Column) -> np.ndarray | None:
-    if column.values.type not in (pa.string(), pa.large_string()) or pc.count_distinct(column.values).as_py() > 20:
+    if column.values.type != pa.string() or pc.count_distinct(column.values).as_py() > 20:
         return None
     encoded = column.text().dictionary_encode()
     words, codes = [word(value) for value in encoded.dictionary.to_pylist()], np.asarray(encoded.indices)

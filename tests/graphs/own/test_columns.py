@@ -41,6 +41,7 @@ def table(read):
         (["4", "N/A", "#DIV/0!"], {}, [[4, 0], [NAN, 1], [NAN, 1]]),
         (["4", "-999.0", "lost"], {"na": ["-999", "lost"]}, [[4, 0], [NAN, 1], [NAN, 1]]),
         (["1970-01-03", "1970-02-01T12:00:00Z", "5 Jan 1970"], {}, [[2], [31.5], [4]]),
+        (["0001-01-01", "9999-12-31", "1970-01-01"], {}, [[-719162], [2932896], [0]]),
         (["02/01/1970", "13/01/1970", "1/2/1970"], {}, [[1], [12], [31]]),
         (["02/01/1970", "03/01/1970", "1/2/1970"], {"dates": "month-first"}, [[31], [59], [1]]),
         (["red", "", "None", "red"], {}, [[0, 1, 0], [NAN, NAN, 1], [1, 0, 0], [0, 1, 0]]),
@@ -198,4 +199,5 @@ def test_a_description_guesses_where_a_build_asks_and_its_keys_give_the_same_gra
     ends = {"source": "column 1", "target": "column 2"}
     assert found.hints == {"id": "sku", "label": "category", "unlabelled": ["NA"], "ignore": ["name"], **ends}
     assert (found.class_counts, found.labelled_share, found.missing_share) == ({"EU": 2, "US": 2}, 0.8, 2 / 15)
+    assert found.split_fault is None
     assert read(**files, **found.hints).feature_names == ["colour=blue", "colour=red", "colour is missing"]

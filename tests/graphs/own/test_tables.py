@@ -122,7 +122,7 @@ def test_a_row_of_totals_and_decomposed_accents(read):
 
 def test_a_stated_encoding(read):
     files = {"edges": "Пётр,Яна\n".encode("cp1251"), "nodes": "Пётр,да\nЯна,нет\n".encode("cp1251")}
-    with pytest.raises(InputError, match=r"line 1: byte 0xcf is not utf-8 text.*state its encoding"):
+    with pytest.raises(InputError, match=r"line 1: byte 0xf2 is not utf-8 text.*state its encoding"):
         read(**files)
     assert read(**files, encoding="cp1251").ids == ["Пётр", "Яна"]
     assert_is_the_clean_graph(read(edges=EDGES.encode("utf-16"), nodes=NODES.encode("cp1252"), encoding="cp1252"))
@@ -155,6 +155,15 @@ def test_row_numbers_are_not_taken_for_ids(read):
 def test_ids_that_look_like_comments_or_headers(read):
     graph = read(edges="#py,source\nsource,target\n#go,target\n", nodes="#py,a\nsource,b\n#go,a\ntarget,b\n#lone,a\n")
     assert (graph.ids, graph.edges) == (["#py", "source", "#go", "target", "#lone"], 3)
+
+
+def test_a_first_node_with_no_edge_is_no_header(read):
+    assert read(edges="1,2\n2,3\n", nodes="x0,0\n1,1\n2,0\n3,1\n").ids == ["x0", "1", "2", "3"]
+
+
+def test_commas_inside_quotes_are_no_delimiter(read):
+    graph = read(edges="a b\n", nodes='"a" "[1.5, 2]" "x"\n"b" "[3, 4]" "y"\n')
+    assert graph.features.tolist() == [[1.5, 2], [3, 4]]
 
 
 def test_the_spec_overrules_every_guess(read):

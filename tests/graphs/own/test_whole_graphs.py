@@ -40,6 +40,7 @@ def archive(read, tmp_path):
     "arrays",
     [
         ARRAYS,
+        ARRAYS | {"node_labels": ARRAYS["node_labels"].astype(">i4"), "edges": PAIRS.astype(float)},
         {"edge_index": PAIRS.T, "x": FEATURES, "y": [[0], [1], [1], [np.nan]]},
         {**csr_parts("adj_", np.triu(PATH)), **csr_parts("attr_", FEATURES), "labels": [0, 1, 1, -1]},
         {**csr_parts("adj_matrix.", PATH), "attr_matrix": FEATURES, "labels": [[1, 0], [0, 1], [0, 1], [0, 0]]},
