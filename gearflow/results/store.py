@@ -103,6 +103,12 @@ def write_json(path: Path, value: Any) -> None:
     write_bytes(path, json.dumps(value).encode())
 
 
+def remove_partial_files(folder: Path) -> None:
+    """Remove what killed writers left. The caller must be the folder's only writer."""
+    for path in folder.rglob(".partial-*"):
+        path.unlink()
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as scratch:
         scratch.write_bytes(content)

@@ -123,7 +123,9 @@ class Build:
 
     def _add_training(self, runs: list[PlannedRun], alone: set[str]) -> None:
         source = runs[0].source
-        split = self._add_job("split", runs, _ready(source))
+        # A fault in any of the user's files is found before anything is trained.
+        first = {source.id: source} | {other.id: other for other in self.sources.values() if other.dataset.files}
+        split = self._add_job("split", runs, [path for each in first.values() for path in _ready(each)])
         size = size_of(source)
         for timed in (False, True):
             for bundle in pack([run for run in runs if (run.id in alone) == timed], size, self.capacity):

@@ -64,7 +64,8 @@ def work(build: Build, name: str) -> None:
     from gearflow.workflow.trainer import Trainer
 
     faulthandler.enable()
-    Trainer(build, build.jobs[name]).work()
+    with _noted_against(name):
+        Trainer(build, build.jobs[name]).work()
 
 
 def diagnose(build: Build, name: str) -> None:

@@ -19,6 +19,7 @@ from gearflow.workflow.layout import BUILD_LOCK, BUILDS, BUILT_SPECS, PROBLEMS, 
 
 _PATIENCE_SECONDS = 1
 _WATCH_SECONDS = 0.2
+_WATCH_ON_CLUSTER_SECONDS = 5
 
 
 @contextmanager
@@ -80,7 +81,7 @@ def exit_with(build: Build, also_alive: Callable[[], bool] = lambda: True) -> No
 
     def watch() -> None:
         while build.file.exists() and _may_be_alive(*build.owner) and also_alive():
-            time.sleep(_WATCH_SECONDS)
+            time.sleep(_WATCH_ON_CLUSTER_SECONDS if build.capacity.cluster else _WATCH_SECONDS)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -36,8 +36,7 @@ class Pipeline:
         self._held = ExitStack()
         self._needs: dict[tuple[str, cost.Size], Needs] = {}
         if self._owner:
-            local = workflow.nodes is None
-            self.build = Build(Capacity.here(workflow.resource_settings.cores or 1) if local else Capacity.of_cluster())
+            self.build = Build(Capacity.here(workflow.resource_settings.cores or 1))
         else:
             self.build = Build.load(os.environ[TOKEN_VARIABLE])
             lifetime.exit_with(self.build)
@@ -146,9 +145,11 @@ class Pipeline:
 
     def _configure(self) -> None:
         """Set what a profile otherwise would, which Snakemake finds only beside the main Snakefile."""
-        workflow, capacity = self._workflow, self.build.capacity
+        workflow = self._workflow
         if self._owner:
             self._read_config()
+            if self._executing and workflow.non_local_exec:
+                self.build.capacity = Capacity.of_cluster()
             if self._executing:
                 self._held.enter_context(lifetime.lock_folder())  # until the process ends
         if workflow.executor_plugin is None:
@@ -157,9 +158,11 @@ class Pipeline:
         workflow.persistence.lock = workflow.persistence.noop
         workflow.dag_settings.force_incomplete = True
         workflow.execution_settings.keep_going = True
+        capacity = self.build.capacity
         if not capacity.cluster:
             workflow.scheduling_settings.max_jobs_per_timespan = None
-            workflow.register_resource("_cores", capacity.cores)
+            workflow.register_resource("_cores", min(capacity.cores, workflow.nodes or capacity.cores))
+            workflow.register_resource("_nodes", None)  # with --jobs set, Snakemake would ignore the cores
             if "mem_mb" not in workflow.global_resources.keys():  # noqa: SIM118
                 workflow.register_resource("mem_mb", _megabytes(capacity.memory))
 

@@ -12,6 +12,7 @@ from gearflow.workflow import cost
 from gearflow.workflow.build import Build
 from gearflow.workflow.identity import PlannedRun
 from gearflow.workflow.plan import draws_file
+from gearflow.workflow.problems import Problem, read_problems
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -33,6 +34,7 @@ class LiveProgress:
         self._seconds = {run.id: cost.seconds(run.run, sizes[run.source.id]) for run in build.pending}
         self._total = sum(cost.trial_count(run.run) for run in build.pending)
         self._ended: list[PlannedRun] = []
+        self._told: set[Problem] = set()
         self._started = self._last_line = time.monotonic()
         console = Console(stderr=True)
         self._live = shown and console.is_terminal
@@ -54,6 +56,10 @@ class LiveProgress:
     def update(self) -> None:
         if not self._shown:
             return
+        for problem in read_problems().values():
+            if problem not in self._told and not problem.bad_input:  # bad input ends the build, and is told then
+                self._told.add(problem)
+                self._bar.console.print(problem.message, markup=False, highlight=False, emoji=False, soft_wrap=True)
         text, done = self.measure()
         self._bar.update(self._task, description=text, completed=done)
         if not self._live and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
+from gearflow.errors import InputError
 from gearflow.results.cells import Candidate, Cell
 from gearflow.results.folder import Results, make_table, write_results
-from gearflow.results.store import HISTORY, read_json, run_file
+from gearflow.results.store import HISTORY, read_json, remove_partial_files, run_file
 from gearflow.results.summary import tabulate
 from gearflow.workflow import machine
 from gearflow.workflow.diagnose import diagnostics_file
@@ -27,6 +28,7 @@ def collect(plan: Plan) -> None:
     """Write the tables of the runs that have ended so far."""
     with _writing(plan.name):
         (plan.folder / STAMP).unlink(missing_ok=True)
+        remove_partial_files(plan.folder)
         write_results(gather(plan), plan.folder)
 
 
@@ -139,11 +141,12 @@ def _drawings(plan: Plan, facts: dict[str, Any]) -> Iterator[pd.DataFrame]:
         from gearflow.workflow.data import graph_of
 
         first = next(planned for planned in plan.runs if planned.run.dataset == name)
-        if first.task_id in read_problems():
+        try:
+            graph = graph_of(first.source)
+            split = split_nodes(graph, first.run.settings.get("split", "auto"), first.run.seed)
+        except InputError:  # the cells say why
             continue
-        graph = graph_of(first.source)
         parts = np.full(graph.nodes, "none", object)
-        split = split_nodes(graph, first.run.settings.get("split", "auto"), first.run.seed)
         for part, nodes in zip(("train", "validation", "test"), split, strict=True):
             parts[nodes] = part
         labels = np.array([*graph.class_names, None], object)[graph.labels]

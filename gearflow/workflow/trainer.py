@@ -15,11 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from safetensors.numpy import save
 
 from gearflow.errors import InputError
 from gearflow.graphs.task import Task
 from gearflow.results import store
 from gearflow.results.store import Record, run_file
+from gearflow.training.loop import train
 from gearflow.workflow import cost, machine
 from gearflow.workflow.build import Build, Job
 from gearflow.workflow.bundles import needs
@@ -78,10 +80,10 @@ class Trainer:
             record = store.read_record(planned.id)
             if record and (is_settled(record, self.job.timed) or record.build == self.build.token):
                 return record
-            task = self.tasks.of(planned)
+            task, gpu = self.tasks.of(planned), self._gpu  # waiting for these is not the run's time
             self._require_unedited(planned)
             with self._attempt(planned):
-                record, files = self._train(planned, task)
+                record, files = self._train(planned, task, gpu)
             self._require_unedited(planned)
             store.write_record(planned.id, record, files)
             if record.final:
@@ -90,20 +92,16 @@ class Trainer:
         print(f"{planned.description}: {outcome}", file=sys.stderr)
         return record
 
-    def _train(self, planned: PlannedRun, task: Task) -> tuple[Record, dict[str, bytes]]:
-        from safetensors.numpy import save
-
-        from gearflow.training.loop import train
-
+    def _train(self, planned: PlannedRun, task: Task, gpu: Gpu | None) -> tuple[Record, dict[str, bytes]]:
         settings = planned.run.settings
         threads = cost.threads(settings, self.size, machine.cores())
         try:
             self._require_room(planned)
-            device = self._gpu.device if self._gpu else "cpu"
+            device = gpu.device if gpu else "cpu"
             checkpoint = None if self.job.timed else run_file(planned.id, store.CHECKPOINT)
             outcome = train(task, settings, planned.run.seed, device=device, threads=threads, checkpoint=checkpoint)
         except (Exception, SystemExit) as error:
-            traceback.print_exc()
+            os.write(2, traceback.format_exc().encode(errors="replace"))  # the log, whatever sys.stderr has become
             return new_record(planned, self.build, "failed", _cause(error)), {}
 
         capacity = self.build.capacity
@@ -117,7 +115,7 @@ class Trainer:
             train_seconds=outcome.train_seconds,
             resumed=outcome.resumed,
             timed_alone=alone and not outcome.resumed,
-            device=self._gpu.name if self._gpu else "cpu",
+            device=gpu.name if gpu else "cpu",
             threads=threads,
         )
         history = json.dumps({"curve": outcome.curve, "confusion": outcome.confusion}).encode()
@@ -157,6 +155,7 @@ class Trainer:
     @contextmanager
     def _attempt(self, planned: PlannedRun) -> Iterator[None]:
         """Leave word of the run for the supervisor and the next build, and send its output to its own log."""
+        store.remove_partial_files(run_file(planned.id))
         run_file(planned.id, store.STARTED).touch()
         store.write_bytes(current_run_file(self.job), pickle.dumps(planned))
         with _output_to(run_file(planned.id, store.LOG)) as log:
