@@ -106,18 +106,34 @@ def varying(cells: Sequence[Cell], swept: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(["dataset", *conditions, "model", *options]))
 
 
-def arrange(cells: Sequence[Cell], dimensions: Sequence[str], repeat: Sequence[str] = ()) -> list[tuple[Key, Cell]]:
+def varied_by_model(cells: Sequence[Cell], options: Sequence[str]) -> dict[str, list[str]]:
+    """For each model, those of the options that tell its own cells apart."""
+    by_model = group(cells, lambda cell: cell["model"])
+    return {model: [name for name in options if len({c[name] for c in own}) > 1] for model, own in by_model.items()}
+
+
+def arrange(
+    cells: Sequence[Cell], dimensions: Sequence[str], *, shared: Sequence[str], across: Sequence[str]
+) -> list[tuple[Key, Cell]]:
     """Each cell under its values of `dimensions`, in reading order.
 
-    A cell to which a dimension in `repeat` does not apply stands under every value of it: label propagation reads no
-    features, so its one score is the score at every missing rate.
+    A cell to which a dimension does not apply may stand in several places. If the dimension is `shared`, it stands
+    under every value: label propagation reads no features, so its one score is that at every missing rate. If the
+    dimensions `across` decide whether it applies, it stands under each of its own model's values: with nothing
+    missing, one score begins the row of every fill.
     """
+    alike = group(cells, lambda cell: cell.key(("dataset", "model", *across))).values()
+    decided = [
+        name for name in dimensions if all(len({cell[name] is NoValue.ABSENT for cell in part}) == 1 for part in alike)
+    ]
     placed = []
     for part in group(cells, lambda cell: cell["dataset"]).values():
-        everywhere = {name: values_of(part, name) for name in repeat}
-        for cell in part:
-            options = [(cell[name] is NoValue.ABSENT and everywhere.get(name)) or [cell[name]] for name in dimensions]
-            placed += [(key, cell) for key in product(*options)]
+        everyones = {name: values_of(part, name) for name in shared}
+        for own in group(part, lambda cell: cell["model"]).values():
+            values = {name: values_of(own, name) for name in decided} | everyones
+            for cell in own:
+                options = [(cell[name] is NoValue.ABSENT and values.get(name)) or [cell[name]] for name in dimensions]
+                placed += [(key, cell) for key in product(*options)]
     order = reading_order(cells, dimensions)
     return sorted(placed, key=lambda pair: order(pair[0]))
 

@@ -5,7 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gearflow.report.cells import CONDITIONS, Cell, Key, NoValue, arrange, group, reading_order, values_of
+from gearflow.report.cells import (
+    CONDITIONS,
+    Cell,
+    Key,
+    NoValue,
+    arrange,
+    group,
+    reading_order,
+    values_of,
+    varied_by_model,
+)
 from gearflow.report.evidence import Evidence, Reading
 from gearflow.report.measures import MEASURES, Measure
 from gearflow.report.table import Entry, Footnotes, Table, label
@@ -32,6 +42,12 @@ class Layout:
         """What differs between entries that compete: `model`, and the options after it on its axis."""
         axis = self.rows if "model" in self.rows else self.columns
         return [name for name in axis[axis.index("model") :] if name not in CONDITIONS]
+
+    @property
+    def joined(self) -> list[str]:
+        """The options after `model`, if they are too many for a column each."""
+        after = self.rows[self.rows.index("model") + 1 :] if "model" in self.rows else []
+        return after if len(after) > 2 else []
 
     @property
     def shared(self) -> list[str]:
@@ -63,7 +79,7 @@ def pivot(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> list[Ta
     layout = _layout(cells, evidence.varying(cells), declared)
     places = [
         Place(dict(zip(layout.dimensions, key, strict=True)), cell, evidence.read(cell, measure.name))
-        for key, cell in arrange(cells, layout.dimensions, repeat=layout.shared)
+        for key, cell in arrange(cells, layout.dimensions, shared=layout.shared, across=layout.columns)
     ]
     differences = _compete(places, layout, measure) if measure.ranks else []
     tuned = [option for option in evidence.study["tuned"] if NoValue.TUNED in values_of(cells, option)]
@@ -76,7 +92,7 @@ def pivot(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> list[Ta
         {**place.values, "value": measure.name, **place.reading.record(), "bold": place.bold} for place in places
     ]
     blocks = layout.rows.index("model") if "model" in layout.rows else max(len(layout.rows) - 1, 0)
-    table = Table(name, title, header, rows, records, notes, blocks)
+    table = Table(name, title, header, rows, records, notes, blocks, 1 + len(chosen))
     return [table, _differences_table(table, differences, layout, measure)] if differences else [table]
 
 
@@ -109,12 +125,15 @@ def _compete(places: Sequence[Place], layout: Layout, measure: Measure) -> list[
     sound = [place for place in places if not place.reading.flaw and len(place.reading.sample) > 1]
     shared, differences = layout.shared, []
     for rivals in group(sound, lambda place: place.key(shared)).values():
-        if len(rivals) < 2:
+        # A cell that stands in several rows competes once.
+        entrants = [own[0] for own in group(rivals, lambda place: place.cell).values()]
+        if len(entrants) < 2:
             continue
-        best, intervals = compare_with_best([place.reading.sample for place in rivals], measure.higher_is_better)
-        for index, place in enumerate(rivals):
-            place.bold = index not in intervals or 0 in intervals[index]
-        differences += [Difference(rivals[index], rivals[best], interval) for index, interval in intervals.items()]
+        best, intervals = compare_with_best([place.reading.sample for place in entrants], measure.higher_is_better)
+        beaten = {entrants[index].cell for index, interval in intervals.items() if 0 not in interval}
+        for place in rivals:
+            place.bold = place.cell not in beaten
+        differences += [Difference(entrants[i], entrants[best], interval) for i, interval in intervals.items()]
     return differences
 
 
@@ -123,14 +142,19 @@ def _grid(
 ) -> tuple[list[str], list[list[Entry]]]:
     order = reading_order([place.cell for place in places], layout.columns)
     columns = sorted({place.key(layout.columns) for place in places}, key=order)
-    header = list(layout.rows)
+    joined = layout.joined
+    varied = varied_by_model([place.cell for place in places], joined)
+    apart = layout.rows[: len(layout.rows) - len(joined)]
+    header = [*apart, "setting"] if joined else apart.copy()
     for column in columns:
         header += [describe(layout.columns, column) or measure.label, *chosen]
     show_seeds = len(_seed_counts(places)) > 1
     rows = []
     for key, in_row in group(places, lambda place: place.key(layout.rows)).items():
         by_column = {place.key(layout.columns): place for place in in_row}
-        row = [label(show(name, value)) for name, value in zip(layout.rows, key, strict=True)]
+        row = [label(show(name, value)) for name, value in zip(apart, key, strict=False)]
+        own = varied[in_row[0].cell["model"]]
+        row += [label(describe(own, in_row[0].key(own)))] if joined else []
         for column in columns:
             place = by_column.get(column)
             row.append(_score(place, measure, show_seeds, footnotes) if place else Entry("–", tone="muted"))

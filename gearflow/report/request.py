@@ -32,12 +32,11 @@ class Request:
                 continue
             colours = len({cell.key([*series, name]) for cell in self.cells})
             (panels if name in CONDITIONS or (name != "model" and colours > MOST_SERIES) else series).append(name)
-        placed = arrange(self.cells, [*panels, *series], repeat=panels)
-        by_panel = group(placed, lambda pair: describe(panels, pair[0][: len(panels)]))
-        return {
-            title: group((cell for _, cell in pairs), lambda cell: name_cell(cell, series))
-            for title, pairs in by_panel.items()
-        }
+        divided: dict[str, dict[str, list[Cell]]] = {}
+        for key, cell in arrange(self.cells, [*panels, *series], shared=panels, across=[x] if x else []):
+            title, label = describe(panels, key[: len(panels)]), describe(series, key[len(panels) :])
+            divided.setdefault(title, {}).setdefault(label, []).append(cell)
+        return divided
 
     def seeds_note(self, pooling: str) -> str:
         seeds = sorted({cell.planned for cell in self.cells})

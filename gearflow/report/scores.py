@@ -2,20 +2,23 @@
 
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from gearflow.report.cells import Cell, NoValue, group, is_number, values_of
+from gearflow.report.cells import CONDITIONS, Cell, NoValue, group, is_number, values_of, varied_by_model
 from gearflow.report.evidence import Reading
 from gearflow.report.measures import MEASURES, Measure
 from gearflow.report.plot import Panel, Plot, Series
 from gearflow.report.request import Request
-from gearflow.report.wording import show
+from gearflow.report.wording import name_cell, show
 from gearflow.spec.report_keys import DIAGNOSTICS, TIMINGS
 
 
 def plan_scores(request: Request) -> Plot:
     measure, x = MEASURES[request.declared.get("value", "test_accuracy")], request.declared.get("x", "model")
     is_line = request.declared["kind"] == "line"
+    if x == "model":
+        request = _own_options_in_names(request)
     values = values_of(request.cells, x)
     if is_line:
         values = [value for value in values if value is not NoValue.TUNED]
@@ -51,6 +54,16 @@ def plan_scores(request: Request) -> Plot:
     ticks = {position: show(x, value) for value, position in positions.items()}
     title, x_label = f"{measure.label} by {x}", "" if x in ("model", "dataset") else x
     return Plot(request.name, title, "points" if is_line else "bars", x_label, panels, records, notes, ticks, log_x)
+
+
+def _own_options_in_names(request: Request) -> Request:
+    """An option that only some models vary joins their names. As a colour it would leave most of its bars empty."""
+    placed = [*CONDITIONS, "model", *request.declared.get("series", []), *request.declared.get("panels", [])]
+    varied = varied_by_model(request.cells, [name for name in request.dimensions if name not in placed])
+    if len(set(map(tuple, varied.values()))) < 2:
+        return request
+    names = {cell: name_cell(cell, ["model", *varied[cell["model"]]]) for cell in request.cells}
+    return replace(request, cells=[replace(c, settings={**c.settings, "model": name}) for c, name in names.items()])
 
 
 def _positions(values: Sequence[Any], *, numeric: bool, may_be_log: bool) -> tuple[dict[Any, float], bool]:

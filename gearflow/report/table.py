@@ -38,6 +38,8 @@ class Table:
     notes: Sequence[str] = ()
     block_columns: int = 0
     """Rows that agree in this many leading columns form a block."""
+    span: int = 1
+    """The columns after the labels belong together in runs of this many."""
 
     def is_label(self, column: int) -> bool:
         return all(row[column].is_label for row in self.rows)

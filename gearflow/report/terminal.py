@@ -29,10 +29,11 @@ class _Fitted:
         everything = range(len(table.header))
         labels = [column for column in everything if table.is_label(column)]
         parts = [list(labels)]
-        for column in everything[len(labels) :]:
-            if len(parts[-1]) > len(labels) and sum(map(self._width, [*parts[-1], column])) > options.max_width:
+        for start in everything[len(labels) :: table.span]:
+            columns = range(start, start + table.span)
+            if len(parts[-1]) > len(labels) and sum(map(self._width, [*parts[-1], *columns])) > options.max_width:
                 parts.append(list(labels))
-            parts[-1].append(column)
+            parts[-1] += columns
         yield Text(printable(table.title))
         yield from map(self._part, parts)
         yield from (Text(printable(note), style="dim") for note in table.notes)

@@ -14,7 +14,7 @@ models:
   - {use: gcn, layers: {tune: [2, 3, 4]}}
   - {use: gat, layers: {tune: [2, 3, 4]}}
   - {use: sage, layers: {tune: [2, 3, 4]}}
-  - {use: contranorm, layers: {tune: [2, 3, 4]}} # each layer costs the square of the number of nodes
+  - {use: contranorm, layers: {tune: [2, 3, 4]}}
   - sgc
   - appnp
   - jknet
@@ -26,6 +26,7 @@ models:
   - revgcn
   - egnn
   - geargnn
+exclude: [{model: contranorm, dataset: pubmed}] # each layer costs the square of the number of nodes
 
 trials: 20
 layers: {tune: [2, 4, 8, 16, 32]}
@@ -43,7 +44,6 @@ quick:
 smoke:
   missing: 0.75
   layers: {tune: [2, 4]}
-  exclude: [{model: contranorm, dataset: pubmed}]
 
 tables:
   fair-baselines:

@@ -8,6 +8,7 @@ decay: [2, 5, 10, 15, 18, 20, 25, 30, 40, 60] # the text gives only the best: 20
 
 quick:
   layers: 16
+  epochs: 1500
   decay: [5, 20, 60]
 
 tables:

@@ -8,6 +8,7 @@ diagnostics: true
 
 quick:
   layers: 16
+  epochs: 1500
 
 tables:
   weighting: {title: Test accuracy by weighting, columns: layers}

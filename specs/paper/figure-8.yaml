@@ -8,6 +8,7 @@ contrast_weight: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1] # the text names 0, 
 
 quick:
   layers: 16
+  epochs: 1500
   contrast_weight: [0, 0.03, 1]
 
 tables:

@@ -7,6 +7,7 @@ epochs: 3000
 
 quick:
   layers: 16
+  epochs: 1500
 
 tables:
   table-4:

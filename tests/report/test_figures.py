@@ -93,3 +93,19 @@ def test_panels_past_the_limit_are_announced_and_kept_in_the_data(evidence_of):
     plot = plan_figure(evidence, "f", {"kind": "bars"})
     assert (len(plot.panels), len(plot.records)) == (MOST_PANELS, 15)
     assert "12 of 15 panels" in plot.notes[-1]
+
+
+def test_the_line_of_every_fill_starts_where_nothing_is_missing(evidence_of):
+    evidence = evidence_of("datasets: [cora]\nmodels: [gcn]\nmissing: [0, 0.5]\nfill: [zero, mean]", score)
+    (panel,) = plan_figure(evidence, "f", {"kind": "line", "x": "missing"}).panels
+    assert {series.label: series.x for series in panel.series} == {
+        "gcn, fill zero": [0, 0.5],
+        "gcn, fill mean": [0, 0.5],
+    }
+
+
+def test_an_option_that_one_model_varies_names_its_bars(evidence_of):
+    evidence = evidence_of("datasets: [cora]\nmodels: [gat, {use: gcn, norm: [batch, layer]}]", score)
+    plot = plan_figure(evidence, "f", {"kind": "bars"})
+    assert list(plot.ticks.values()) == ["gat", "gcn, norm batch", "gcn, norm layer"]
+    assert len(plot.panels[0].series) == 1

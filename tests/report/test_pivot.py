@@ -140,3 +140,21 @@ def test_times_come_only_from_runs_made_alone_on_one_machine(evidence_of):
     (table,) = pivot(evidence, "t", {"value": "epoch_seconds"})
     assert texts(table)[0][-1] == "0.5 ± 0 (3 of 5)"
     assert "made alone" in table.notes[-1]
+
+
+def test_the_score_with_nothing_missing_begins_the_row_of_every_fill(evidence_of):
+    spec = "datasets: [cora]\nmodels: [gcn]\nseeds: 2\nmissing: [0, 0.5]\nfill: [zero, mean]"
+    scores = {None: 0.8, "zero": 0.6, "mean": 0.7}
+    table, differences = pivot(evidence_of(spec, lambda run: scores[run.settings.get("fill")]), "t", {})
+    assert [row[2:] for row in texts(table)] == [
+        ["zero", "80.0 ± 0.0", "60.0 ± 0.0"],
+        ["mean", "80.0 ± 0.0", "70.0 ± 0.0"],
+    ]
+    assert len(differences.rows) == 1
+
+
+def test_many_options_share_one_column(evidence_of):
+    models = "[{use: gcn, norm: [none, layer]}, {use: gat, heads: [1, 2]}, {use: sage, aggregation: [sum, max]}]"
+    table, _ = pivot(evidence_of(f"datasets: [cora]\nlayers: 2\nmodels: {models}", lambda run: 0.5), "t", {})
+    assert table.header[:3] == ["dataset", "model", "setting"]
+    assert [row[2] for row in texts(table)][1:3] == ["norm layer", "heads 1"]
