@@ -40,6 +40,8 @@ class Column:
     decimal: str | None = None
     """The decimal mark that the file's other cells show, if they do."""
     semicolons: bool = False
+    number: int | None = None
+    """Its place in the table, from 1."""
 
     @property
     def is_matrix(self) -> bool:
@@ -139,13 +141,10 @@ def called(columns: Sequence[Column], words: Collection[str]) -> Column | None:
 def stated(columns: Sequence[Column], key: str, name: Any, path: Path) -> Column:
     """The column that the spec names under `key`: by its name in any letter case, or by its number."""
     name = str(name).strip()
-    for names in ({name}, {name, f"column {name}"}):
-        for column in columns:
-            if column.name in names:
-                return column
-    for column in columns:
-        if column.name.casefold() == name.casefold():
-            return column
+    by_number = {str(column.number): column for column in reversed(columns) if column.number}
+    loosely = {column.name.casefold(): column for column in reversed(columns)}
+    if column := {column.name: column for column in columns}.get(name) or (by_number | loosely).get(name.casefold()):
+        return column
     names_here = [column.name for column in columns]
     nearest = difflib.get_close_matches(name, names_here, n=1)
     advice = f"Did you mean '{nearest[0]}'?" if nearest else f"The columns are {listed(names_here)}."

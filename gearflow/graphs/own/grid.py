@@ -87,9 +87,10 @@ class Grid:
         if cells is None:
             notes.append("read as having no header")
         column_names = distinct_names(cells or [""] * len(self.columns))
+        rows, semicolons = self.rows[start:], self.delimiter == ";"
         columns = [
-            Column(name, values[start:], self.path, self.rows[start:], "row", self.decimal, self.delimiter == ";")
-            for name, values in zip(column_names, self.columns, strict=True)
+            Column(name, values[start:], self.path, rows, decimal=self.decimal, semicolons=semicolons, number=number)
+            for number, (name, values) in enumerate(zip(column_names, self.columns, strict=True), 1)
         ]
         table = Table(self.path, columns, has_header=cells is not None, notes=notes)
         return table if position is None else _without_repeats(table, self.top[position])

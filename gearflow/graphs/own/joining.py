@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -17,23 +19,19 @@ _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
 def join(edges: Table, nodes: Table, hints: Hints) -> RawGraph:
-    source, target = _ends(edges, hints)
-    id_column = _id_column(nodes, source, hints)
-    last = id_column.text()[-1].as_py()
-    if word(last) in _TOTALS and all(pc.index(end.text(), last).as_py() < 0 for end in (source, target)):
-        position = nodes.columns.index(id_column)
-        nodes = nodes.without(np.arange(len(nodes)) == len(nodes) - 1, f"rows of totals ({shown(last)})")
-        id_column = nodes.columns[position]
-    notes = [f"{role}: {note}" for role, table in (("edges", edges), ("nodes", nodes)) for note in table.notes]
+    ends = [edges.columns.index(end) for end in _ends(edges, hints)]
+    id_position = nodes.columns.index(_id_column(nodes, edges.columns[ends[0]], hints))
+    edges, nodes = _reconciled(edges, ends, nodes, id_position, hints.get("unknown_ids"))
+    source, target, id_column = edges.columns[ends[0]], edges.columns[ends[1]], nodes.columns[id_position]
     ids = unique_ids(id_column)
-    sources, targets = node_numbers([source, target], ids, nodes)
+    sources, targets = node_numbers([source, target], ids, nodes.path)
 
     others = [column for column in edges.columns if column not in (source, target)]
     weight = called(others, names.WEIGHT)
     if "weight" in hints:
         weight = stated(edges.columns, "weight", hints["weight"], edges.path) if hints["weight"] else None
     guesses = {"id": id_column.name, "source": source.name, "target": target.name}
-    notes.append(f"ids are from '{id_column.name}', and edges join '{source.name}' and '{target.name}'")
+    notes = [f"{role}: {note}" for role, table in (("edges", edges), ("nodes", nodes)) for note in table.notes]
     if weight:
         guesses["weight"] = weight.name
         notes.append(f"edge weights are from '{weight.name}', divided by their mean")
@@ -53,6 +51,29 @@ def join(edges: Table, nodes: Table, hints: Hints) -> RawGraph:
     )
 
 
+def _reconciled(
+    edges: Table, ends: list[int], nodes: Table, id_position: int, unknown: str | None
+) -> tuple[Table, Table]:
+    """Both tables, less a last row of totals, and with unknown ids dealt with as the spec says."""
+    mentioned = pa.chunked_array([edges.columns[end].text() for end in ends])
+    last = nodes.columns[id_position].text()[-1].as_py()
+    if word(last) in _TOTALS and pc.index(mentioned, last).as_py() < 0:
+        nodes = nodes.without(np.arange(len(nodes)) == len(nodes) - 1, f"rows of totals ({shown(last)})")
+    if unknown not in ("add", "drop"):
+        return edges, nodes
+
+    ids = nodes.columns[id_position].text()
+    strangers = _find(mentioned, ids).is_null().to_numpy()
+    if unknown == "drop":
+        return edges.without(strangers.reshape(2, -1).any(axis=0), "edges to unknown ids"), nodes
+    new = mentioned.filter(pc.and_(strangers, pc.not_equal(mentioned, ""))).unique()
+    columns = [column.take(np.r_[np.arange(len(ids)), np.full(len(new), -1)]) for column in nodes.columns]
+    columns[id_position] = replace(columns[id_position], values=pa.concat_arrays([ids, new]))
+    return edges, replace(
+        nodes, columns=columns, notes=[*nodes.notes, f"added because an edge names them: {len(new):,}"]
+    )
+
+
 def unique_ids(column: Column) -> pa.Array:
     ids = column.text()
     if (position := first(pc.equal(ids, ""))) is not None:
@@ -64,12 +85,16 @@ def unique_ids(column: Column) -> pa.Array:
     return ids
 
 
-def node_numbers(columns: list[Column], ids: pa.Array, nodes: Table) -> list[np.ndarray]:
-    """Each column's ids as positions in `ids`, all found in one pass."""
-    text = pa.chunked_array([column.text() for column in columns])
+def _find(text: pa.ChunkedArray, ids: pa.Array) -> pa.ChunkedArray:
     found = pc.index_in(text, ids)
     if found.null_count:  # macOS writes an accent as a character of its own
-        found = pc.coalesce(found, pc.index_in(pc.utf8_normalize(text, "NFC"), pc.utf8_normalize(ids, "NFC")))
+        found = pc.coalesce(found, pc.index_in(pc.utf8_normalize(text, "NFD"), pc.utf8_normalize(ids, "NFD")))
+    return found
+
+
+def node_numbers(columns: list[Column], ids: pa.Array, nodes: Path) -> list[np.ndarray]:
+    """Each column's ids as positions in `ids`, all found in one pass."""
+    found = _find(pa.chunked_array([column.text() for column in columns]), ids)
     numbers = np.split(found.fill_null(-1).to_numpy(), len(columns))
     unknown = [(position, at) for at, part in enumerate(numbers) if (position := first(part < 0)) is not None]
     if unknown:
@@ -81,10 +106,10 @@ def node_numbers(columns: list[Column], ids: pa.Array, nodes: Table) -> list[np.
         advice = (
             f"It has {shown(alike)}, and ids are compared as text: write them alike in both files."
             if alike
-            else "Add the node there, with an empty label if it has none, or delete this row."
+            else "Add the node there, or delete this row. For edges, `unknown_ids: add` or `unknown_ids: drop` does so."
         )
         more = f" ({found.null_count:,} unknown in all)" if found.null_count > 1 else ""
-        raise columns[at].error(position, f"is not an id in {nodes.path}{more}. {advice}")
+        raise columns[at].error(position, f"is not an id in {nodes}{more}. {advice}")
     return numbers
 
 

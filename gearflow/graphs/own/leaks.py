@@ -17,7 +17,8 @@ def reason_to_leave_out(name: str, block: Block, labels: np.ndarray) -> str | No
     values = block.single[~np.isnan(block.single)]
     if not len(values):
         return "empty"
-    if _copies_label(block.single, labels):
+    gaps_tell = (labels >= 0).sum() >= 2 * _FEWEST_NODES_A_VALUE and _copies_label(np.isnan(block.single) * 1.0, labels)
+    if gaps_tell or _copies_label(block.single, labels):
         return "giving the label away"
     if block.encoding["kind"] == "category" and is_names(block.single):
         return "names, nearly all different"

@@ -65,7 +65,6 @@ def _joined(path: Path, nodes: list[Node], edges: list[Edge], hints: Hints) -> R
     edge_table = from_records(path, "edge", ends, [edge[2] for edge in edges])
     raw = join(edge_table, node_table, {**hints, "id": "id", "source": "source", "target": "target"})
     raw.guesses = {key: value for key, value in raw.guesses.items() if key == "weight"}
-    raw.notes = [note for note in raw.notes if not note.startswith("ids are from")]
     # Edges always refer to the file's own ids, but the results may name the nodes by an attribute.
     names = stated([*raw.id_columns, *raw.columns], "id", hints.get("id", "id"), path)
     if names in raw.columns:

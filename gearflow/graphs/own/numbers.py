@@ -110,7 +110,7 @@ def _written(column: Column, text: pa.Array, hints: Hints) -> tuple[pa.Array, np
     mark = mark or column.decimal
     if not mark:
         doubtful = first(fits["."] & fits[","] & _matches(text, "[.,]" if column.semicolons else ","))
-        if doubtful is not None:
+        if doubtful is not None and fits["."].sum() == len(text) - text.null_count:
             raise column.error(
                 doubtful, 'may have a decimal mark or thousands. State `decimal: ","` or `decimal: "."`.'
             )

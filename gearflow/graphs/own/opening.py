@@ -38,12 +38,12 @@ def kind(path: Path) -> str:
 @contextmanager
 def reading(path: Path, what: str) -> Iterator[None]:
     """Parsers fail on damaged files with errors of every type. Each becomes a message about the file."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Paths in a spec start from the spec's folder.")
     try:
         yield
     except InputError:
         raise
+    except FileNotFoundError as error:
+        raise InputError(f"{path} does not exist. Paths in a spec start from the spec's folder.") from error
     except MemoryError as error:
         raise InputError(f"{path} does not fit in memory, or is damaged: {error}") from error
     except Exception as error:
@@ -101,14 +101,14 @@ def _parquet(path: Path) -> Table:
     table = table.select(order)
     names = distinct_names("" if name.startswith("__index_level_") else name for name in table.column_names)
     rows = np.arange(1, len(table) + 1, dtype=np.int32)
-    columns = []
+    columns: list[Column] = []
     for name, chunks in zip(names, table.columns, strict=True):
         values = chunks.combine_chunks()
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
         if values.type in (pa.string(), pa.large_string(), pa.string_view()):
             values = pc.utf8_trim_whitespace(values.cast(pa.string()))
-        columns.append(Column(name, values, path, rows, decimal="."))
+        columns.append(Column(name, values, path, rows, decimal=".", number=len(columns) + 1))
     return Table(path, columns)
 
 

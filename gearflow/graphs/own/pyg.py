@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import torch_geometric
 from torch_geometric.data import Data
@@ -26,8 +27,22 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     if len(graphs) != 1 or not isinstance(data, Data):
         found = f"{len(graphs):,} graphs" if len(graphs) != 1 else "several types of node"
         raise InputError(f"pyg: {name} has {found}. Choose a dataset of one graph with one type of node.")
-    arrays = {key: value.to_dense().numpy() for key, value in data.items() if isinstance(value, torch.Tensor)}
-    return assemble(from_arrays(arrays, Path(name), dataset.hints), dataset.hints, like)
+    return assemble(from_arrays(_arrays(data), Path(name), dataset.hints), dataset.hints, like)
+
+
+def _arrays(data: Data) -> dict[str, np.ndarray]:
+    """The graph as an .npz would hold it. Sparse features stay sparse."""
+    tensors = {key: value for key, value in data.items() if isinstance(value, torch.Tensor)}
+    if "x" in tensors and tensors["x"].layout != torch.strided:
+        x = tensors.pop("x").to_sparse_csr()
+        parts = {
+            "data": x.values(),
+            "indices": x.col_indices(),
+            "indptr": x.crow_indices(),
+            "shape": torch.tensor(x.shape),
+        }
+        tensors |= {f"attr_{part}": value for part, value in parts.items()}
+    return {key: value.numpy() for key, value in tensors.items() if value.layout == torch.strided}
 
 
 def _construct(name: str, arguments: dict[str, Any], downloads: Path) -> Any:

@@ -29,8 +29,9 @@ def read_tables(files: Mapping[str, Path], hints: Hints) -> RawGraph:
     if isinstance(edge_cells, Grid) and isinstance(node_cells, Grid):
         edges, nodes = _without_comments(edges, nodes)
     raw = join(edges, nodes, hints)
+    raw.notes.append("ids are from '{id}', and edges join '{source}' and '{target}'".format_map(raw.guesses))
     if "features" in files:
-        _add_features(raw, files["features"], nodes, hints)
+        _add_features(raw, files["features"], hints)
     return raw
 
 
@@ -63,7 +64,7 @@ def _below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callabl
     return cells.table(header.get(role) if isinstance(header, Mapping) else header, stated_names, is_data)
 
 
-def _add_features(raw: RawGraph, path: Path, nodes: Table, hints: Hints) -> None:
+def _add_features(raw: RawGraph, path: Path, hints: Hints) -> None:
     if kind(path) in (".npy", ".npz"):
         matrix = read_matrix(path)
         order = _row_order(raw, path, matrix.shape[0], hints)
@@ -78,7 +79,7 @@ def _add_features(raw: RawGraph, path: Path, nodes: Table, hints: Hints) -> None
         else:
             unique_ids(id_column)
             order = np.full(len(raw.ids), -1)
-            order[node_numbers([id_column], raw.ids, nodes)[0]] = np.arange(len(table))
+            order[node_numbers([id_column], raw.ids, raw.path)[0]] = np.arange(len(table))
             if absent := len(raw.ids) - len(table):
                 raw.notes.append(f"nodes with no entry among the features, which are gaps there: {absent:,}")
         prefix = "" if table.has_header else "features "

@@ -120,6 +120,7 @@ def test_leaks_and_names_are_left_out_and_reported(table):
         "code": np.where(random.random(120) < 0.5, label * 10.5, NAN),
         "shelf": [f"{value}-{random.integers(2)}s" for value in label],
         "is_one": label == 1,
+        "refund": np.where(label == 2, random.random(120), NAN),
         "name": [f"item {n}" for n in range(120)],
         "row": np.arange(120),
         "userId": random.permutation(9999)[:120],
@@ -132,7 +133,7 @@ def test_leaks_and_names_are_left_out_and_reported(table):
     }
     graph = table(columns)
     assert graph.feature_names == ["hint", "price", "paid"]
-    assert "columns left out as giving the label away: 'copy', 'code', 'shelf', 'is_one'" in graph.notes
+    assert "columns left out as giving the label away: 'copy', 'code', 'shelf', 'is_one', 'refund'" in graph.notes
     assert all(f"'{name}'" in " ".join(graph.notes) for name in ("name", "row", "userId", "part", "fold", "nothing"))
     assert table(columns, keep=["is_one"], ignore=["PAID"]).feature_names == ["is_one", "hint", "price"]
 

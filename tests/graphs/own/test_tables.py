@@ -166,6 +166,17 @@ def test_commas_inside_quotes_are_no_delimiter(read):
     assert graph.features.tolist() == [[1.5, 2], [3, 4]]
 
 
+def test_unknown_ids_are_added_or_dropped_on_request(read):
+    assert_is_the_clean_graph(read(edges=EDGES + "new,7,4\n", nodes=NODES, unknown_ids="drop", label="4"))
+    graph = read(edges=EDGES + "new,7,4\nNA,new,1\n", nodes=NODES, unknown_ids="add")
+    assert (graph.ids[4:], graph.edges, graph.labels[4], np.isnan(graph.features[4, 0])) == (["new"], 5, -1, True)
+
+
+def test_index_lists_are_not_taken_for_thousands(read):
+    graph = read(edges="node_id\tnode_id\n0\t1\n", nodes="node_id\tfeature\tlabel\n0\t100,200\t3\n1\t5,1,2\t4\n")
+    assert graph.features.indices.tolist() == [100, 200, 1, 2, 5]
+
+
 def test_the_spec_overrules_every_guess(read):
     files = {"edges": "0,1,2\n9,0,2\n3,1,2\n", "nodes": "0,a,p\n1,b,p\n2,a,q\n"}
     graph = read(**files, header={"edges": True}, source="1", target="2", weight="0", id="1", label="2", ignore=["3"])

@@ -159,6 +159,19 @@ def test_a_pyg_class_by_name(read):
         read(pyg="FakeDataset", arguments={"num_graphs": 2, "avg_num_nodes": 20})
 
 
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_a_pyg_class_with_sparse_features(read, monkeypatch):
+    import torch_geometric
+
+    class Sparse(torch_geometric.datasets.KarateClub):
+        def get(self, index):
+            data = super().get(index)
+            return data.update({"x": data.x.to_sparse()})
+
+    monkeypatch.setattr(torch_geometric.datasets, "Sparse", Sparse, raising=False)
+    np.testing.assert_array_equal(read(pyg="Sparse").features.toarray(), np.eye(34))
+
+
 def test_a_pyg_class_says_where_its_files_go_and_reads_them_there(read, public_data):
     entry = {"pyg": "Planetoid", "arguments": {"name": "Cora"}}
     with pytest.raises(Unavailable, match="Place the raw files") as caught:
