@@ -1,0 +1,1 @@
+"""Timing gearflow beside PyTorch Geometric. Run `python -m benchmarks --help`."""

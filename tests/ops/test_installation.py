@@ -1,0 +1,43 @@
+"""Kernels on other processors, and their cache."""
+
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+MULTIPLY = """
+import torch
+from gearflow.ops.linear import linear
+assert linear(torch.ones(3, 20), torch.ones(20, 20)).eq(20).all()
+"""
+
+
+def start(code, **environment):
+    return subprocess.Popen(
+        [sys.executable, "-c", code], env=os.environ | environment, stdout=subprocess.PIPE, text=True
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")
+def test_jobs_that_start_together_compile_once(tmp_path):
+    jobs = [start(MULTIPLY, XDG_CACHE_HOME=str(tmp_path), NUMBA_DEBUG_CACHE="1") for _ in range(3)]
+    logs = "".join(job.communicate()[0] for job in jobs)
+    assert [job.returncode for job in jobs] == [0, 0, 0]
+    assert (logs.count(f"data saved to '{tmp_path}"), logs.count("data loaded from")) == (1, 2)
+
+
+def test_kernels_work_without_a_place_for_the_cache(tmp_path):
+    (tmp_path / "file").touch()
+    assert start(MULTIPLY, XDG_CACHE_HOME=str(tmp_path / "file")).wait() == 0
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="narrows an x86 processor's features")
+@pytest.mark.parametrize("features", ["+sse2", pytest.param("+avx", marks=pytest.mark.slow)])
+def test_narrower_vectors_give_the_same_results(features):
+    """Vectors of four floats are also the shape that ARM processors get."""
+    code = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import test_kernels as t"
+    code += "; t.check_every_op(50); t.check_every_op(17)"
+    assert start(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=features).wait() == 0

@@ -1,0 +1,45 @@
+"""Small tasks for the tests of models and of training."""
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from gearflow.graphs.task import Task
+from gearflow.models.network import Inputs, build
+from gearflow.models.topology import Topology
+from gearflow.spec.recipes import model_settings
+
+NODES, FEATURES, CLASSES, WIDTH, LAYERS = 30, 7, 3, 50, 5
+
+
+def clustered_task(nodes=NODES, classes=CLASSES, noise=1.0):
+    """Classes that show in both the edges and the features."""
+    random = np.random.default_rng(0)
+    labels = np.arange(nodes) % classes
+    chance = np.where(labels[:, None] == labels, 9, 1.5) / nodes
+    joined = np.triu(random.random((nodes, nodes)) < chance, 1)
+    features = np.eye(FEATURES)[labels] + noise * random.standard_normal((nodes, FEATURES))
+    adjacency = csr_array((joined | joined.T).astype(np.float32))
+    return Task(adjacency, features.astype(np.float32), labels, classes, *np.split(np.arange(nodes), 3), diameter=4)
+
+
+def small_settings(model, **options):
+    """The model's default settings, at a size that is quick."""
+    settings = model_settings(model, **options)
+    sizes = {"layers": LAYERS, "width": 48 if settings.get("heads", 1) > 1 else WIDTH, "epochs": 5}
+    return settings | {name: size for name, size in sizes.items() if name in settings and name not in options}
+
+
+def inputs_of(task, dtype=torch.float32):
+    graph = Topology.of(task.adjacency, task.diameter, dtype=dtype)
+    return Inputs(torch.tensor(task.features, dtype=dtype), graph, task.train, task.labels[task.train])
+
+
+def network_for(settings, dtype=torch.float32):
+    """In evaluation mode, with every parameter moved off its start, where a wrong formula could hide behind 0 or 1."""
+    torch.manual_seed(0)
+    network = build(FEATURES, CLASSES, settings).to(dtype).eval()
+    with torch.no_grad():
+        for parameter in network.parameters():
+            parameter += 0.05 * torch.randn(parameter.shape)
+    return network
