@@ -42,7 +42,7 @@ def _unbuilt(evidence: Evidence, claim: Mapping[str, Any]) -> Iterator[Case]:
             # Where nothing is covered, blame only the values that the whole build lacks.
             built = values_of(covered or evidence.cells, name)
             for phrase in (describe([name], [value]) for value in wanted if value not in built):
-                yield Case(phrase, "", [], "left out of this build")
+                yield Case(phrase, "", [], f"this build leaves out {phrase}")
 
 
 def _leads(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) -> Iterator[Case]:

@@ -10,6 +10,7 @@ from gearflow.report.cells import group
 from gearflow.report.evidence import Evidence
 from gearflow.report.measures import Measure, measure_of
 from gearflow.report.table import Entry, Footnotes, Table, label
+from gearflow.report.wording import first_few
 from gearflow.results.significance import CONFIDENCE, Interval, mean_interval
 
 
@@ -51,9 +52,8 @@ class Judgement:
         """The verdict dataset by dataset, or why there is none."""
         if not self.findings:
             return "this build has no cells for it"
-        reasons = {finding.reason for finding in self.findings}
-        if len(reasons) == 1 and "" not in reasons:
-            return reasons.pop()
+        if all(finding.reason for finding in self.findings):
+            return first_few((finding.reason for finding in self.findings), 3)
         by_subject = group(self.findings, lambda finding: finding.case.subject)
         by_verdict = group(by_subject, lambda subject: _combine(by_subject[subject]))
         return "; ".join(

@@ -88,8 +88,7 @@ def _default_figures(evidence: Evidence) -> list[Plot]:
     kind = {"kind": "line", "x": numeric[0]} if numeric else {"kind": "bars"}
     figures = [plan_figure(evidence, evidence.metric.replace("_", "-"), {**kind, "value": f"test_{evidence.metric}"})]
     if not results.diagnostics.empty:
-        diagnosed = [cell for cell in cells if any(run["run_id"] in evidence.layers for run in cell.runs)]
-        by_model = group(diagnosed, lambda cell: cell.key(("dataset", "model"))).values()
+        by_model = group(cells, lambda cell: cell.key(("dataset", "model"))).values()
         deepest = [cell for own in by_model for cell in select(own, {"layers": values_of(own, "layers")[-1:]})]
         for name in ("spectrum", "layer-weights", "influence"):
             plot = plan_figure(evidence, name, {"kind": name, "series": ["model", "layers"]}, deepest)

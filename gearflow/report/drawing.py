@@ -77,7 +77,7 @@ def build_figure(plot: Plot) -> Figure:
     labels = list(dict.fromkeys(series.label for panel in panels for series in panel.series))
     looks = {
         label: _Look(_COLOURS[i % len(_COLOURS)], _MARKERS[i % len(_MARKERS)], _DASHES[i // len(_COLOURS) % 3])
-        for i, label in enumerate(labels)
+        for i, label in enumerate(dict.fromkeys([*plot.palette, *labels]))
     }
     bars = len(plot.ticks) * len(labels) if plot.style == "bars" else 0
     paired = len({panel.y_label for panel in panels}) == 2
@@ -117,7 +117,8 @@ def _draw_panel(axes: Axes, plot: Plot, panel: Panel, looks: Mapping[str, _Look]
         return {}
     axes.set(xlabel=plot.x_label, ylabel=panel.y_label)
     axes.grid(plot.style != "scatter", axis="y")
-    if panel.log_y:
+    positive = [y for series in panel.series for y in series.y if y > 0]
+    if panel.log_y and positive and max(positive) > 100 * min(positive):
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()

@@ -34,6 +34,9 @@ class Measure:
     def with_spread(self, mean: float, spread: float | None, *, fine: bool = False) -> str:
         if spread is None or math.isnan(spread):
             return self.number(mean, fine=fine)
+        if self.unit != "%" and 1e-3 <= abs(mean) < 1e6:
+            decimals = max(0, 2 - math.floor(math.log10(abs(mean))))
+            return f"{mean:,.{decimals}f} ± {spread:,.{decimals}f}"
         return f"{self.number(mean, fine=fine)} ± {self.number(spread, fine=fine)}"
 
     def between(self, low: float, high: float, *, signed: bool = True) -> str:

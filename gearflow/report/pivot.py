@@ -24,8 +24,9 @@ from gearflow.results.significance import CONFIDENCE, Interval, compare_with_bes
 
 MOST_COLUMNS = 8
 """Unless the spec asks for it, a dimension with more values goes down the page."""
+ENOUGH_SEEDS = 5
 
-_TEST = f"paired by seed, {CONFIDENCE:.0%} t-intervals, Bonferroni-corrected over all pairs in the group"
+_TEST = f"paired by seed, {CONFIDENCE:.0%} t-intervals, Bonferroni-corrected within the group"
 
 
 @dataclass(frozen=True)
@@ -204,6 +205,8 @@ def _explain(
         notes = [f"{measure.label}: mean ± standard deviation over {over}."]
     if differences:
         notes.append(f"Bold: the best mean in its group, and those not distinguishable from it ({_TEST}).")
+    if differences and max(seeds) < ENOUGH_SEEDS:
+        notes.append("So few seeds can show only large, steady differences. Add seeds to tell more entries apart.")
     if any(place.reading.flaw and place.reading.sample for place in places):
         notes.append("An entry with a note is incomplete, and takes no part in the comparison.")
     if chosen:

@@ -27,6 +27,7 @@ class Panel:
     series: Sequence[Series]
     """Empty if nothing has been run."""
     log_y: bool = False
+    """Logarithmic, if the values span enough for that."""
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,5 @@ class Plot:
     notes: Sequence[str]
     ticks: dict[float, str] = field(default_factory=dict)
     log_x: bool = False
+    palette: Sequence[str] = ()
+    """Labels in the order of their colours, drawn or not, so that a model keeps its colour from figure to figure."""

@@ -41,7 +41,8 @@ class Kind:
 def plan_profiles(request: Request) -> Plot:
     kind = _kind_of(request.evidence, request.declared)
     panels, records = [], []
-    for title, by_label in request.panels().items():
+    divided = request.panels()
+    for title, by_label in divided.items():
         for profile in kind.profiles:
             series = []
             for label, cells in by_label.items():
@@ -54,14 +55,17 @@ def plan_profiles(request: Request) -> Plot:
             panels.append(Panel(title, profile.y_label, series, profile.log_y))
     flaws = request.flaw_notes({cell: request.evidence.read(cell, "val_score") for cell in request.cells})
     notes = [request.seeds_note(kind.pooling) if kind.pooling else "", kind.note, *flaws]
-    return Plot(request.name, kind.title, "lines", kind.x_label, panels, records, list(filter(None, notes)))
+    palette = [label for by_label in divided.values() for label in by_label]
+    return Plot(
+        request.name, kind.title, "lines", kind.x_label, panels, records, [*filter(None, notes)], palette=palette
+    )
 
 
 def _kind_of(evidence: Evidence, declared: Mapping[str, Any]) -> Kind:
     match declared["kind"]:
         case "curves":
             curves = evidence.results.curves.set_index("run_id")
-            loss = Profile("Training loss", partial(_over_epochs, curves.train_loss))
+            loss = Profile("Training loss", partial(_over_epochs, curves.train_loss), log_y=True)
             score = Profile("Validation score", partial(_over_epochs, curves.val_score))
             note = "The first seed. The validation score is what the run selects by; a loss is negated."
             return Kind("Learning curves", "epoch", [loss, score], pooling="", note=note)

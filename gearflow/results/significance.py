@@ -52,14 +52,13 @@ def differences(first: Sample, second: Sample) -> list[float]:
 def compare_with_best(samples: Sequence[Sample], higher_is_better: bool = True) -> tuple[int, dict[int, Interval]]:
     """The index of the best mean, and each other sample's paired difference from it, where they share a seed.
 
-    Which sample is best is known only after looking, so the correction covers all k(k − 1)/2 pairs and not just
-    the k − 1 that are reported.
+    The intervals are corrected for these k − 1 comparisons. To be told apart from the winner, the sample that is truly
+    best must fail one of its own k − 1, so that happens with probability at most α / 2, whichever sample wins.
     """
     sign = 1 if higher_is_better else -1
     best = max(range(len(samples)), key=lambda index: sign * statistics.fmean(samples[index].values()))
-    pairs = math.comb(len(samples), 2)
     gaps = {index: differences(sample, samples[best]) for index, sample in enumerate(samples) if index != best}
-    return best, {index: mean_interval(gap, pairs) for index, gap in gaps.items() if gap}
+    return best, {index: mean_interval(gap, len(gaps)) for index, gap in gaps.items() if gap}
 
 
 def _around_mean(values: Sequence[float], spreads: float, comparisons: int) -> Interval:

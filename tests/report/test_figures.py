@@ -109,3 +109,11 @@ def test_an_option_that_one_model_varies_names_its_bars(evidence_of):
     plot = plan_figure(evidence, "f", {"kind": "bars"})
     assert list(plot.ticks.values()) == ["gat", "gcn, norm batch", "gcn, norm layer"]
     assert len(plot.panels[0].series) == 1
+
+
+def test_a_model_keeps_its_colour_where_another_has_nothing_to_draw(evidence_of):
+    evidence = evidence_of(DEPTHS, lambda run: "failed" if run.model == "gcn" else 0.5)
+    declarations = [{"kind": "line", "x": "layers"}, {"kind": "spectrum", "where": {"layers": [4]}}]
+    legends = [build_figure(plan_figure(evidence, "f", declared)).legends[0] for declared in declarations]
+    assert [len(legend.legend_handles) for legend in legends] == [2, 1]
+    assert len({legend.legend_handles[-1].get_color() for legend in legends}) == 1

@@ -31,7 +31,7 @@ def test_bold_is_the_best_and_those_not_distinguishable_from_it(evidence_of):
     assert bold(table, "model") == {("gat",), ("sage",)}
     assert texts(table)[1] == ["cora", "gat", f"79.8 ± {100 * statistics.stdev(SPLIT_NOISE):.1f}"]
     assert "over 5 seeds" in table.notes[0]
-    expected = stats.ttest_1samp([-0.02 - wobble for wobble in WOBBLE], 0).confidence_interval(1 - 0.05 / 3)
+    expected = stats.ttest_1samp([-0.02 - wobble for wobble in WOBBLE], 0).confidence_interval(1 - 0.05 / 2)
     gcn = differences.records[0]
     assert (gcn["model"], gcn["best"]) == ("gcn", "gat")
     assert (gcn["low"], gcn["high"]) == pytest.approx(expected)
@@ -138,7 +138,7 @@ def test_times_come_only_from_runs_made_alone_on_one_machine(evidence_of):
 
     evidence = evidence_of(THREE, score)
     (table,) = pivot(evidence, "t", {"value": "epoch_seconds"})
-    assert texts(table)[0][-1] == "0.5 ± 0 (3 of 5)"
+    assert texts(table)[0][-1] == "0.500 ± 0.000 (3 of 5)"
     assert "made alone" in table.notes[-1]
 
 

@@ -29,7 +29,7 @@ def test_measured_stands_beside_published(evidence_of, tmp_path):
     assert [[entry.text for entry in row[4:]] for row in table.rows] == [
         ["82.00 ± 0.50", "80.00 ± 1.00", "3", "−2.00", "agrees"],
         ["90.00", "80.00 ± 1.00", "3", "−10.00", "lower"],
-        ["2", "4 ± 0", "3", "+2", "higher"],
+        ["2", "4.00 ± 0.00", "3", "+2", "higher"],
         ["19", "19", "", "+0", "agrees"],
         ["2,700", "2,708", "", "+8", "higher"],
         ["79.00", "not run", "0", "", ""],

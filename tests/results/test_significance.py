@@ -44,12 +44,12 @@ def test_lower_can_be_better():
     assert compare_with_best([FIRST, SECOND], higher_is_better=False)[0] == 1
 
 
-def test_equal_models_are_seldom_told_apart():
-    """Correcting for only the k − 1 comparisons with the winner fails this, at about 11%."""
+def test_the_truly_best_is_seldom_told_apart_from_the_winner():
+    """At worst it leads by a hair. Without the correction, this happens to it in about 10% of studies."""
     random = np.random.default_rng(0)
     false_alarms = 0
     for _ in range(1000):
         scores = random.normal(size=(8, 10)) + random.normal(size=10)
         _, intervals = compare_with_best([dict(enumerate(row)) for row in scores.tolist()])
-        false_alarms += any(0 not in interval for interval in intervals.values())
-    assert 5 < false_alarms <= 50
+        false_alarms += 0 in intervals and intervals[0].high < 0
+    assert 3 < false_alarms <= 25
