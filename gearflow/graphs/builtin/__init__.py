@@ -1,1 +1,1 @@
-"""The graphs that gearflow knows by name. Each module has `read(name, files) -> Graph`."""
+"""The graphs that gearflow knows by name. A dataset's module has `read(name, files) -> Graph`."""

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from gearflow.errors import InputError
-from gearflow.graphs.edges import undirected
-from gearflow.graphs.graph import PUBLIC, Graph, fixed_split, numbered
-from gearflow.graphs.matrices import compact
+from gearflow.graphs.builtin.plain import plain_graph
+from gearflow.graphs.graph import PUBLIC, Graph, fixed_split
 
 
 def read(name: str, files: Mapping[str, Path]) -> Graph:
@@ -19,18 +18,7 @@ def read(name: str, files: Mapping[str, Path]) -> Graph:
     labels = _member(path, "raw/node-label", np.int64).ravel()
     pairs = _member(path, "raw/edge", np.int64)
     parts = (_member(path, f"split/time/{part}", np.int64).ravel() for part in ("train", "valid", "test"))
-    nodes = len(labels)
-    adjacency, notes = undirected(nodes, pairs[:, 0], pairs[:, 1])
-    return Graph(
-        adjacency,
-        compact(features),
-        labels,
-        class_names=numbered(labels.max() + 1),
-        ids=numbered(nodes),
-        feature_names=numbered(features.shape[1], "x"),
-        splits={PUBLIC: fixed_split(nodes, *parts)},
-        notes=notes,
-    )
+    return plain_graph(pairs, features, labels, {PUBLIC: fixed_split(len(labels), *parts)})
 
 
 def _member(path: Path, name: str, dtype: type) -> np.ndarray:

@@ -7,9 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from gearflow.graphs.builtin import pickles
-from gearflow.graphs.edges import undirected
-from gearflow.graphs.graph import PUBLIC, Graph, fixed_split, numbered
-from gearflow.graphs.matrices import compact
+from gearflow.graphs.builtin.plain import plain_graph
+from gearflow.graphs.graph import PUBLIC, Graph, fixed_split
 
 VALIDATION_NODES = 500
 
@@ -27,15 +26,6 @@ def read(name: str, files: Mapping[str, Path]) -> Graph:
     labels[node_of_row] = np.vstack([part["ally"], part["ty"]]).argmax(axis=1)
 
     pairs = np.array([(node, other) for node, neighbours in part["graph"].items() for other in neighbours])
-    adjacency, notes = undirected(nodes, pairs[:, 0], pairs[:, 1])
     trained = len(part["y"])
-    return Graph(
-        adjacency,
-        compact(features),
-        labels,
-        class_names=numbered(part["y"].shape[1]),
-        ids=numbered(nodes),
-        feature_names=numbered(features.shape[1], "word "),
-        splits={PUBLIC: fixed_split(nodes, np.arange(trained), trained + np.arange(VALIDATION_NODES), test)},
-        notes=notes,
-    )
+    split = fixed_split(nodes, np.arange(trained), trained + np.arange(VALIDATION_NODES), test)
+    return plain_graph(pairs, features, labels, {PUBLIC: split})

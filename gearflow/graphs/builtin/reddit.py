@@ -7,9 +7,8 @@ import numpy as np
 
 from gearflow.errors import InputError
 from gearflow.graphs.builtin import pickles
-from gearflow.graphs.edges import undirected
-from gearflow.graphs.graph import Graph, numbered
-from gearflow.graphs.matrices import compact
+from gearflow.graphs.builtin.plain import plain_graph
+from gearflow.graphs.graph import Graph
 
 
 def read(name: str, files: Mapping[str, Path]) -> Graph:
@@ -19,13 +18,4 @@ def read(name: str, files: Mapping[str, Path]) -> Graph:
     if features.ndim != 2 or len(features) != nodes:
         raise InputError(f"{files['graph1.x.pkl']} has shape {features.shape}, not a row for each of {nodes} nodes.")
     pairs = np.loadtxt(files["graph1.edgelist"], dtype=np.int64, skiprows=1, ndmin=2)  # line 1 is the node count
-    adjacency, notes = undirected(nodes, pairs[:, 0], pairs[:, 1])
-    return Graph(
-        adjacency,
-        compact(features),
-        labels,
-        class_names=numbered(labels.max() + 1),
-        ids=numbered(nodes),
-        feature_names=numbered(features.shape[1], "x"),
-        notes=notes,
-    )
+    return plain_graph(pairs, features, labels, splits={})
