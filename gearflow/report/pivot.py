@@ -5,54 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gearflow.report.cells import (
-    CONDITIONS,
-    Cell,
-    Key,
-    NoValue,
-    arrange,
-    group,
-    reading_order,
-    values_of,
-    varied_by_model,
-)
+from gearflow.report.cells import Cell, Key, NoValue, arrange, group, reading_order, values_of, varied_by_model
 from gearflow.report.evidence import Evidence, Reading
+from gearflow.report.layout import Layout, lay_out
 from gearflow.report.measures import MEASURES, Measure
 from gearflow.report.table import Entry, Footnotes, Table, label
 from gearflow.report.wording import count, describe, show
 from gearflow.results.significance import CONFIDENCE, Interval, compare_with_best
 
-MOST_COLUMNS = 8
-"""Unless the spec asks for it, a dimension with more values goes down the page."""
 ENOUGH_SEEDS = 5
 
 _TEST = f"paired by seed, {CONFIDENCE:.0%} t-intervals, Bonferroni-corrected within the group"
-
-
-@dataclass(frozen=True)
-class Layout:
-    rows: list[str]
-    columns: list[str]
-
-    @property
-    def dimensions(self) -> list[str]:
-        return [*self.rows, *self.columns]
-
-    @property
-    def rivals(self) -> list[str]:
-        """What differs between entries that compete: `model`, and the options after it on its axis."""
-        axis = self.rows if "model" in self.rows else self.columns
-        return [name for name in axis[axis.index("model") :] if name not in CONDITIONS]
-
-    @property
-    def joined(self) -> list[str]:
-        """The options after `model`, if they are too many for a column each."""
-        after = self.rows[self.rows.index("model") + 1 :] if "model" in self.rows else []
-        return after if len(after) > 2 else []
-
-    @property
-    def shared(self) -> list[str]:
-        return [name for name in self.dimensions if name not in self.rivals]
 
 
 @dataclass(eq=False)
@@ -77,7 +40,7 @@ def pivot(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> list[Ta
     """The table, and the table of its paired differences if anything in it competes."""
     cells = evidence.select(declared.get("where"))
     measure = MEASURES[declared.get("value", "test_accuracy")]
-    layout = _layout(cells, evidence.varying(cells), declared)
+    layout = lay_out(cells, evidence.varying(cells), declared)
     places = [
         Place(dict(zip(layout.dimensions, key, strict=True)), cell, evidence.read(cell, measure.name))
         for key, cell in arrange(cells, layout.dimensions, shared=layout.shared, across=layout.columns)
@@ -95,30 +58,6 @@ def pivot(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> list[Ta
     blocks = layout.rows.index("model") if "model" in layout.rows else max(len(layout.rows) - 1, 0)
     table = Table(name, title, header, rows, records, notes, blocks, 1 + len(chosen))
     return [table, _differences_table(table, differences, layout, measure)] if differences else [table]
-
-
-def _layout(cells: Sequence[Cell], dimensions: list[str], declared: Mapping[str, Any]) -> Layout:
-    """The declared axes, with whatever else varies added to the rows."""
-    rows = list(declared.get("rows", []))
-    fitting = [
-        name
-        for name in ("layers", "missing", "dataset")
-        if name in dimensions and name not in rows and 1 < len(values_of(cells, name)) <= MOST_COLUMNS
-    ]
-    columns = list(declared.get("columns", fitting[:1]))
-    left = [name for name in dimensions if name not in rows + columns]
-    outer = [name for name in left if name in CONDITIONS or (name == "layers" and len(values_of(cells, "model")) > 1)]
-    rows = [*outer, *rows, *(name for name in left if name not in outer)]
-    if "rows" not in declared and "layers" not in rows + columns and _each_has_its_depth(cells):
-        rows.append("layers")
-    return Layout(rows, columns)
-
-
-def _each_has_its_depth(cells: Sequence[Cell]) -> bool:
-    """Whether models differ in depth although none varies it, which a reader of their scores should see."""
-    depths = values_of(cells, "layers")
-    one_each = len({cell.key(("model", "layers")) for cell in cells}) == len(values_of(cells, "model"))
-    return one_each and len(depths) > 1 and NoValue.TUNED not in depths
 
 
 def _compete(places: Sequence[Place], layout: Layout, measure: Measure) -> list[Difference]:

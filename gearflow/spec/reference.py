@@ -13,7 +13,7 @@ from typing import Any
 from gearflow.errors import InputError
 from gearflow.spec.report_keys import GRAPH_FACTS, SHARES, VALUES, plain
 
-COLUMNS = ("source", "dataset", "model", "value", "mean", "std")
+COLUMNS = ("source", "dataset", "model", "value", "mean", "std", "note")
 """Any other column is an option, and narrows a row to the cells with that setting."""
 
 MAX_BYTES = 1_000_000
@@ -52,7 +52,7 @@ def _records(text: str) -> list[tuple[int, list[str]]]:
         return []
     skipped = text.count("\n", 0, found.start())
     reader = csv.reader(io.StringIO(text[found.start() :]), delimiter=found[1], skipinitialspace=True, strict=True)
-    rows = [(skipped + reader.line_num, [field.strip() for field in fields]) for fields in reader]
+    rows = [(skipped + reader.line_num, [" ".join(field.split()) for field in fields]) for fields in reader]
     return [(line, fields) for line, fields in rows if any(fields) and not fields[0].startswith("#")]
 
 
@@ -65,7 +65,7 @@ def _check_header(path: Path, header: list[str], options: Collection[str]) -> No
             raise InputError(f"{path} has two columns called `{name}`. Remove one.")
         if name not in known:
             close = get_close_matches(name, known, n=1)
-            fix = f"Did you mean `{close[0]}`?" if close else "Remove it."
+            fix = f"Did you mean `{close[0]}`?" if close else "Call it `note` to have it ignored."
             raise InputError(f"{path}: column `{name}` is neither an option nor one of {', '.join(COLUMNS)}. {fix}")
 
 

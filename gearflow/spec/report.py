@@ -221,6 +221,11 @@ class _Checker:
         for source in sources:
             self.one_of(("reference", "source"), source, known, f"a source in {entry['file']}")
         rows = [row for row in rows if row["source"] in sources]
+        for name in ("dataset", "model"):
+            spelling = {label.casefold(): label for label in self.values[name]}
+            for where in (row["where"] for row in rows if name in row["where"]):
+                if where[name] not in self.values[name]:
+                    where[name] = spelling.get(where[name].casefold(), where[name])
         labels = [{name: row["where"][name] for name in ("dataset", "model") if name in row["where"]} for row in rows]
         if rows and not any(all(value in self.values[name] for name, value in own.items()) for own in labels):
             message = f"no row of {entry['file']} is about this spec's datasets and models. Use the spec's names there."

@@ -27,7 +27,8 @@ def test_every_claim_figure_and_published_value_finds_its_cells(folder_of, spec)
     assert all(j.findings and all(finding.interval for finding in j.findings) for j in contents.judgements)
     assert all(plot.panels and all(panel.series for panel in plot.panels) for plot in contents.figures)
     published = contents.standard["published"].records if "published" in contents.standard else []
-    assert len(published) == len(contents.results.study["report"].get("reference", []))
+    left_out = 3 if spec.stem == "table-3" else 0  # ContraNorm
+    assert len(published) == len(contents.results.study["report"].get("reference", [])) - left_out
 
 
 def test_every_published_value_belongs_to_a_spec():

@@ -29,7 +29,7 @@ def read(tmp_path):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
         "Published, 2024\n\n" + CLEAN + ",,,,\n# checked twice\n",
-        "Dataset,Model,Layers,Mean,Std,\ncora,gcn,2.0,81.5%,0.4 %,\ncora,gat,,83%\n",
+        "Dataset,Model,Layers,Mean,Std,Note,\ncora,gcn,2.0,81.5%,0.4\u00a0%,page 3,\ncora,gat,,83%\n",
     ],
     ids=["clean", "windows", "semicolons", "tabs", "spaces", "title", "spreadsheet"],
 )

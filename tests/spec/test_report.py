@@ -103,8 +103,10 @@ def test_reference_rows_are_picked_by_source(load, tmp_path):
         load("reference: {file: paper.csv, source: Table 9}")
 
 
-def test_a_reference_that_matches_nothing_is_refused(load, tmp_path):
+def test_a_reference_must_name_the_specs_models_in_any_letter_case(load, tmp_path):
     (tmp_path / "paper.csv").write_text("dataset,model,mean\nCora,GCN,0.8\n")
+    assert load("reference: paper.csv")["reference"][0]["where"] == {"dataset": "cora", "model": "gcn"}
+    (tmp_path / "paper.csv").write_text("dataset,model,mean\ncora,Kipf's GCN,0.8\n")
     with pytest.raises(SpecError, match="no row of paper"):
         load("reference: paper.csv")
 
