@@ -1,5 +1,6 @@
 """The `gearflow` command."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -40,6 +41,8 @@ def options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. What the user can mend ends in a message, not a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # titles and labels may be outside the terminal's encoding
     try:
         app(arguments, prog_name="gearflow")
     except (InputError, OSError) as error:

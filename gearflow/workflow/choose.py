@@ -11,9 +11,14 @@ from gearflow.errors import InputError
 from gearflow.results.folder import Results
 from gearflow.spec.problems import suggest
 
+_METRICS_BY_INTENT = ("average_precision", "roc_auc", "macro_f1", "accuracy", "loss")
+"""No recipe selects by the first three, so where they occur the user asked for them."""
 
-def choose_runs(results: Results, dataset: str | None, model: str | None, named: Mapping[str, str]) -> pd.DataFrame:
-    """One run per seed of the cell with the best mean validation score, among the runs that fit the request.
+
+def choose_runs(
+    results: Results, dataset: str | None, model: str | None, named: Mapping[str, str]
+) -> tuple[pd.DataFrame, str]:
+    """One run per seed of the fitting cell with the best mean validation score, and the metric of that score.
 
     Runs that hide features are left out unless `named` sets `missing`. A cell that lost seeds yields to whole ones,
     since its mean is that of its luckier seeds.
@@ -35,18 +40,24 @@ def choose_runs(results: Results, dataset: str | None, model: str | None, named:
         runs = runs[runs.missing == 0]
         if runs.empty:
             raise InputError("Every run hides features. Add 0 to `missing` in the spec, or pass --set missing=RATE.")
-    for option in ("select_by", "split"):
-        if len(values := _values(runs, option).map(json.dumps).unique()) > 1:
-            raise InputError(
-                f"Scores under different values of `{option}` cannot be compared. "
-                f"Name one with --set {option}=VALUE: {', '.join(values)}."
-            )
+    if "split" in results.study["swept"] and len(splits := _values(runs, "split").map(json.dumps).unique()) > 1:
+        raise InputError(
+            f"Scores on different splits cannot be compared. Name one with --set split=: {', '.join(splits)}"
+        )
 
     ranked = runs.sort_values(["selected", "val_score"], ascending=False, kind="stable")
     runs = ranked.drop_duplicates(["cell", "seed"]).sort_index()
-    cells = runs.groupby("cell").val_score.agg(["size", "mean"])
-    cells["whole"] = cells["size"] == results.summary.set_index("cell").seeds_planned[cells.index]
-    return runs[runs.cell == cells.sort_values(["whole", "mean"], ascending=False, kind="stable").index[0]]
+    # Recipes differ in `select_by`, and one model's loss says nothing against another's accuracy.
+    metric = min(_values(runs, "select_by"), key=_METRICS_BY_INTENT.index)
+    by_cell = runs.groupby("cell")
+    merit = pd.DataFrame(
+        {
+            "whole": by_cell.size().eq(results.summary.set_index("cell").seeds_planned),
+            "score": by_cell[f"val_{metric}"].mean() * (-1 if metric == "loss" else 1),
+            "low_loss": -by_cell.val_loss.mean(),
+        }
+    ).loc[runs.cell.unique()]
+    return runs[runs.cell == merit.sort_values(list(merit), ascending=False, kind="stable").index[0]], metric
 
 
 def _values(runs: pd.DataFrame, option: str) -> pd.Series:

@@ -79,14 +79,14 @@ def seconds(run: Run, size: Size) -> float:
 
 def epoch_seconds(settings: Settings, size: Size) -> float:
     layers, width = settings.get("layers", 2), settings.get("width", size.classes)
-    first = _input_entries(settings, size) * width * 1.0e-10
+    first = _input_entries(settings, size) * width * 4e-11
     if not _has_hidden_layers(settings):
         steps = 0 if settings["architecture"] == "sgc" else layers
         return 5e-4 + first + steps * (4e-5 + (size.nodes + size.edges) * 8e-9)
-    layer = 1.5e-4 + size.nodes * width * (2.5e-9 + width * 7e-11) + size.edges * width * 6e-10
+    layer = 8e-5 + size.nodes * width * (1.4e-9 + width * 3.8e-11) + size.edges * width * 3e-10
     layer *= _LAYER_COST.get(settings.get("backbone", "gcn"), _FOREIGN_LAYER_COST) * _extras(settings)
     if settings.get("norm") == "contranorm":
-        layer += size.nodes**2 * width * 4e-10
+        layer += size.nodes**2 * width * 3e-10
     return 5e-4 + first + max(layers - 1, 0.2) * layer
 
 
@@ -130,7 +130,8 @@ def _extras(settings: Settings) -> float:
     if settings["architecture"] == "plugin":
         return _FOREIGN_LAYER_COST
     skip = settings.get("skip", "none" if settings["architecture"] == "stack" else "own")
-    return 1 + 0.5 * (settings.get("norm", "none") != "none") + 0.3 * (skip != "none")
+    norm = {"none": 0, "dgn": 0.8 * settings.get("groups", 0)}.get(settings.get("norm", "none"), 0.4)
+    return 1 + norm + 0.3 * (skip != "none") + (settings["architecture"] == "revgcn")
 
 
 def _input_entries(settings: Settings, size: Size) -> int:

@@ -45,7 +45,7 @@ def predict(request: Request, output: Path, tell: Callable[[str], None]) -> pd.D
     """Class probabilities averaged over the chosen setting's seeds, as a table with a row per node."""
     identifier = Identifier()
     results, plan = as_built(request.spec, identifier)
-    runs = choose_runs(results, request.dataset, request.model, request.named)
+    runs, metric = choose_runs(results, request.dataset, request.model, request.named)
     first = runs.iloc[0]
     if first.dataset not in plan.sources:
         raise InputError(f"{request.spec} no longer has the dataset {first.dataset}. Build it again: `gearflow run`.")
@@ -66,7 +66,7 @@ def predict(request: Request, output: Path, tell: Callable[[str], None]) -> pd.D
             tell(f"  {note}")
     elif plan.fingerprint != results.study["fingerprint"]:
         tell(f"The spec has changed since {plan.folder}/ was built. These are the runs of that build.")
-    tell(_choice_in_words(runs, results.study))
+    tell(_choice_in_words(runs, metric, results.study))
 
     from gearflow.training.infer import infer
 
@@ -146,7 +146,7 @@ def _refitted(run: Any, task: Task, settings: Settings, graph_id: str) -> dict[s
     return outcome.weights
 
 
-def _choice_in_words(runs: pd.DataFrame, study: Mapping[str, Any]) -> str:
+def _choice_in_words(runs: pd.DataFrame, metric: str, study: Mapping[str, Any]) -> str:
     configs = [json.loads(config) for config in runs.config]
     values = {
         option: "/".join(dict.fromkeys(str(config[option]) for config in configs if option in config))
@@ -154,6 +154,5 @@ def _choice_in_words(runs: pd.DataFrame, study: Mapping[str, Any]) -> str:
     }
     setting = ", ".join([runs.model.iloc[0], *(f"{option} {value}" for option, value in values.items() if value)])
     scale = "" if study["scale"] == "full" else f" These runs are of the {study['scale']} scale."
-    metric = configs[0].get("select_by", "accuracy")
-    score = runs.val_loss.mean() if metric == "loss" else runs.val_score.mean()
+    score = runs[f"val_{metric}"].mean()
     return f"Using {setting}: mean validation {metric} {score:.3f} over {len(runs)} seeds.{scale}"

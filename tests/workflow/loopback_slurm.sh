@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# A one-node SLURM cluster on loopback, from Debian's slurm-wlm and munge. Everything lies in FOLDER, and clients find
+# it through SLURM_CONF=FOLDER/slurm.conf. It runs until this script is stopped.
+# Usage, as root: loopback_slurm.sh FOLDER CONTROLLER_PORT NODE_PORT
+set -euo pipefail
+folder=$1
+host=$(hostname -s)
+mkdir -p "$folder"/{state,spool}
+trap 'kill $(jobs -p); wait' EXIT
+
+cat >"$folder/slurm.conf" <<CONF
+ClusterName=loopback
+SlurmctldHost=$host(127.0.0.1)
+SlurmctldPort=$2
+SlurmdPort=$3
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+SlurmUser=root
+AuthInfo=socket=$folder/munge.socket
+StateSaveLocation=$folder/state
+SlurmdSpoolDir=$folder/spool
+SlurmctldPidFile=$folder/slurmctld.pid
+SlurmdPidFile=$folder/slurmd.pid
+SlurmdParameters=config_overrides
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+ReturnToService=2
+MinJobAge=3600
+NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+CONF
+export SLURM_CONF=$folder/slurm.conf
+
+mungekey --create --keyfile "$folder/munge.key"
+munged --foreground --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \
+    --pid-file "$folder/munged.pid" --seed-file "$folder/munged.seed" &
+until [ -S "$folder/munge.socket" ]; do sleep 0.1; done
+slurmctld -D &
+slurmd -D &
+wait
