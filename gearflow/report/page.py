@@ -31,6 +31,8 @@ def _view(contents: Contents, folder: Path, anchor: str) -> dict[str, Any]:
     finished = [count(len(study["datasets"]), "dataset"), count(len(study["models"]), "model")]
     finished.append(f"{int(summary.note.isna().sum()):,} of {count(len(summary), 'cell')} complete")
     finished.append(count(runs.run_id.nunique(), "run"))
+    if study["only_datasets"]:
+        finished.append(f"narrowed to {', '.join(study['datasets'])}")
 
     def picture(plot: Plot) -> str:
         return base64.b64encode((folder / "figures" / f"{plot.name}.png").read_bytes()).decode()

@@ -59,7 +59,9 @@ def _diagnostics(winner):
     ]
 
 
-def make_results(study, score, *, scale="full", unavailable=None, classes=("a", "b", "c"), diameter=(19, 19)):
+def make_results(
+    study, score, *, scale="full", unavailable=None, classes=("a", "b", "c"), diameter=(19, 19), only=None
+):
     unavailable = unavailable or {}
     cells = _cells(study, score, unavailable)
     tuned = sorted({option for cell in cells for option in cell.tuned})
@@ -86,6 +88,7 @@ def make_results(study, score, *, scale="full", unavailable=None, classes=("a", 
         "name": study.path.stem,
         "title": study.title,
         "scale": scale,
+        "only_datasets": only,
         "datasets": list(study.datasets),
         "models": list(dict.fromkeys(cell.model for cell in cells)),
         "swept": list(study.swept),

@@ -95,11 +95,11 @@ def test_the_overview_gathers_the_claims_of_all_specs(folder_of, tmp_path):
     folders = []
     for name, better, than in [("one", "geargnn", "gcn"), ("two", "gcn", "geargnn")]:
         claim = f"figures: {{}}\nclaims: [{{says: claim {name}, better: {better}, than: {than}, margin: 0}}]"
-        folders.append(folder_of(PLAIN + claim, score, name=name))
+        folders.append(folder_of(PLAIN + claim, score, name=name, only=["cora"]))
         build_report(folders[-1])
     build_overview([*folders, tmp_path / "results/three"], tmp_path / "results/report.html")
     page = Page(tmp_path / "results/report.html")
-    for words in ("holds: 1", "contradicted: 1", "claim one", "claim two", "Not built: three"):
+    for words in ("holds: 1", "contradicted: 1", "claim one", "claim two", "Not built: three", "narrowed to cora"):
         assert words in page.text
     targets = {f"#{attributes['id']}" for _, attributes in page.tags if "id" in attributes}
     assert {attributes["href"] for tag, attributes in page.tags if tag == "a"} == targets
