@@ -44,10 +44,7 @@ class Grid:
         if not used:
             raise InputError(f"{self.path} holds no rows. Export it again.")
         self.columns = self.columns[used[0] : used[-1] + 1]
-        self._keep(reduce(np.logical_or, filled))
-
-    def _keep(self, flags: np.ndarray) -> None:
-        if not flags.all():
+        if not (flags := reduce(np.logical_or, filled)).all():
             self.columns, self.rows = [column.filter(flags) for column in self.columns], self.rows[flags]
 
     @cached_property
@@ -67,22 +64,20 @@ class Grid:
 
     def table(self, header: bool | None, stated_names: Collection[str], is_data: Callable[[list[str]], bool]) -> Table:
         """The table below the header. `is_data` knows rows by their ids, and `header` overrules every guess."""
-        position = None if header is False else self._header_row(stated_names, is_data)
-        if header and position is None:
+        words = names.IN_HEADERS | {word(name) for name in stated_names if not name.isdigit()}
+        position = None if header is False else self._header_row(words, is_data)
+        cells = self._header_above(words) if position is None and header is not False else None
+        if header and position is None and cells is None:
             position = self.first_full_row
         if position is None:
-            cells, start = None if header is False else self._header_above(), self._titles_over_data(is_data)
+            start = titles = self._titles_over_data(is_data)
         else:
-            cells, start = list(self.top[position]), position + 1
+            cells, start, titles = list(self.top[position]), position + 1, position
             cells[0] = cells[0].lstrip("#").strip()
         if start == len(self.rows):
             raise InputError(f"{self.path} has a header and no rows. Export it again.")
 
-        titles = (
-            sum(not line.remark and line.cells != (cells or [])[1:] for line in self.above)
-            + start
-            - (position is not None)
-        )
+        titles += sum(not line.remark and ["", *line.cells] != cells for line in self.above)
         notes = [f"title rows skipped: {titles}"] if titles else []
         if cells is None:
             notes.append("read as having no header")
@@ -101,8 +96,8 @@ class Grid:
         set_apart = start and self.rows[start] > self.rows[start - 1] + 1
         return start if set_apart and not any(map(is_data, self.top[:start])) else 0
 
-    def _header_row(self, stated_names: Collection[str], is_data: Callable[[list[str]], bool]) -> int | None:
-        words = names.IN_HEADERS | {word(name) for name in stated_names if not name.isdigit()}
+    def _header_row(self, words: Collection[str], is_data: Callable[[list[str]], bool]) -> int | None:
+        """The top row with the most of these `words`, or else the first full row, unless that holds data."""
         start = self.first_full_row
         named = []
         for position, row in enumerate(self.top[: start + 6]):
@@ -143,7 +138,7 @@ class Grid:
             return odd == [0] and recurs[-1]  # an id that is text may stand among ids that are numbers
         return any(recurs) or any(row[at] for at in self._numeric_columns(position))
 
-    def _header_above(self) -> list[str] | None:
+    def _header_above(self, words: Collection[str]) -> list[str] | None:
         """A header in a remark, as NumPy writes it, or one with no name for the ids, as R does."""
         if not self.above:
             return None
@@ -151,7 +146,7 @@ class Grid:
         all_text = not any(_NUMBER.fullmatch(cell) for cell in line.cells)
         if line.remark:
             is_header = len(line.cells) == width and all_text
-            return line.cells if is_header and any(word(cell) in names.IN_HEADERS for cell in line.cells) else None
+            return line.cells if is_header and any(word(cell) in words for cell in line.cells) else None
         if len(line.cells) == width - 1 > 1 and all_text and word(line.cells[0]) not in names.ID:
             return ["", *line.cells]
         if len(line.cells) == 1 or (self.delimiter == " " and not _NUMBER.fullmatch(line.cells[0])):

@@ -15,6 +15,7 @@ from gearflow.graphs.own.assemble import RawGraph
 from gearflow.graphs.own.column import Column, Hints, Table, called, distinct_names, word
 from gearflow.graphs.own.grid import Grid
 from gearflow.graphs.own.joining import join, node_numbers, unique_ids
+from gearflow.graphs.own.numbers import as_numbers
 from gearflow.graphs.own.opening import kind, open_table
 
 
@@ -96,7 +97,9 @@ def _id_column(table: Table, raw: RawGraph) -> Column | None:
     if not single or len(table.columns) == 1:
         return None
     values = single[0].text().unique()
-    return single[0] if 2 * pc.is_in(values, raw.ids).true_count > len(table) else None
+    # Names that match no node are still ids, and must be refused: the rows' order may not be the nodes'.
+    are_names = len(values) == len(table) > 2 and as_numbers(single[0], {})[1].all()
+    return single[0] if are_names or 2 * pc.is_in(values, raw.ids).true_count > len(table) else None
 
 
 def _row_order(raw: RawGraph, path: Path, rows: int, hints: Hints) -> np.ndarray:

@@ -260,6 +260,16 @@ def test_a_node_with_no_features_is_a_gap_and_a_repeated_one_is_refused(read, tm
         read(**BARE, features=path)
 
 
+def test_features_under_other_ids_are_not_matched_by_order(read):
+    with pytest.raises(InputError, match=r"row 2, column 'key': 'C' is not an id .* It has 'c'"):
+        read(**BARE, features="key,p\nC,1\nB,2\nA,3\n")
+
+
+def test_a_header_in_a_comment_is_known_by_a_stated_name(read):
+    graph = read(edges=BARE["edges"], nodes="# who,team\na,x\nb,y\nc,x\n", label="team", header={"nodes": True})
+    assert graph.ids == ["a", "b", "c"]
+
+
 def test_rows_without_ids_beside_shuffled_numbers_must_be_explained(read, tmp_path):
     np.save(path := tmp_path / "f.npy", [10, 20, 30])
     files = {"edges": "0,1\n1,2\n", "nodes": "id,label\n2,x\n0,y\n1,x\n", "features": path}
