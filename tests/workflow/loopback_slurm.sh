@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # A one-node SLURM cluster on loopback, from Debian's slurm-wlm and munge. Everything lies in FOLDER, and clients find
-# it through SLURM_CONF=FOLDER/slurm.conf. It runs until this script is stopped.
+# it when FOLDER/bin leads PATH. It runs until this script is stopped.
 # Usage, as root: loopback_slurm.sh FOLDER CONTROLLER_PORT NODE_PORT
 set -euo pipefail
 folder=$1
 host=$(hostname -s)
-mkdir -p "$folder"/{state,spool}
+mkdir -p "$folder"/{bin,state,spool}
 trap 'kill $(jobs -p); wait' EXIT
 
 cat >"$folder/slurm.conf" <<CONF
@@ -32,6 +32,12 @@ NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 CONF
 export SLURM_CONF=$folder/slurm.conf
+
+# Snakemake drops SLURM_CONF inside a job, and a client without it would look for another cluster.
+for client in sacct sacctmgr sbatch scancel scontrol sinfo squeue srun sshare; do
+    printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v $client)" >"$folder/bin/$client"
+    chmod +x "$folder/bin/$client"
+done
 
 mungekey --create --keyfile "$folder/munge.key"
 munged --foreground --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \

@@ -26,6 +26,7 @@ def cluster(monkeypatch):
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         monkeypatch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
         daemons = subprocess.Popen([Path(__file__).with_name("loopback_slurm.sh"), folder, *ports])
+        monkeypatch.setenv("PATH", f"{folder}/bin", prepend=os.pathsep)
         yield daemons
         daemons.terminate()
         daemons.wait(60)
@@ -39,7 +40,9 @@ def test_a_cluster_gives_the_results_of_a_laptop(make_project, cluster):
 
     project = make_project("cluster")
     project.spec(spec)
-    project.wait_for(lambda: Path(os.environ["SLURM_CONF"]).exists() and "idle" in slurm("sinfo"), cluster)
+    project.wait_for(
+        lambda: Path(os.environ["SLURM_CONF"]).with_name("slurmd.pid").exists() and "idle" in slurm("sinfo"), cluster
+    )
     command = ["snakemake", "--profile", "profiles/slurm", "--slurm-no-account", "--slurm-status-command", "squeue"]
     command += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2", "all"]
     Path("raise").touch()
