@@ -3,10 +3,8 @@ rule collect:
     input:
         pipeline.before_tables,
     output:
-        multiext(f"{RESULTS}/{{name}}/", "graphs.parquet", "runs.parquet", "summary.parquet"),
+        multiext(f"{RESULTS}/{{name}}/", *pipeline.tables),
         touch(f"{RECEIPTS}/collect/{{name}}.done"),
-    params:
-        fingerprint=pipeline.fingerprint,
     shell:
         "{JOB} collect {wildcards.name:q}"
 

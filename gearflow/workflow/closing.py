@@ -69,15 +69,17 @@ def finish(build: Build, jobs_succeeded: bool) -> Ending:
 
 
 def _publish_held_up(build: Build) -> None:
-    for name in build.stale:
-        if not build.receipt("report", name).exists():
-            from gearflow.workflow import publish
+    unreported = [name for name in build.stale if not build.receipt("report", name).exists()]
+    overview = build.overview_stale and not build.receipt("overview", "paper").exists()
+    if not (unreported or overview):
+        return
+    from gearflow.workflow import publish
 
+    for name in unreported:
+        if not build.receipt("collect", name).exists():
             publish.collect(build.plans[name])
-            publish.report(build.plans[name])
-    if build.overview_stale and not build.receipt("overview", "paper").exists():
-        from gearflow.workflow import publish
-
+        publish.report(build.plans[name])
+    if overview:
         publish.overview(build.overview)
 
 

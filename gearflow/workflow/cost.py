@@ -94,8 +94,9 @@ def memory(settings: Settings, size: Size) -> int:
     """Peak bytes of a run that keeps every layer's activations."""
     kept = 1 if settings["architecture"] == "revgcn" else settings.get("layers", 2)
     width = settings.get("width", size.classes) if _has_hidden_layers(settings) else size.classes
-    per_edge = 0 if settings.get("backbone", "gcn") in ("gcn", "sage", "linear", "gat") else 4 * size.edges
-    return least_memory(settings, size) + int(4 * kept * width * (2 * _extras(settings) * size.nodes + per_edge))
+    fused = settings["architecture"] != "plugin" and settings.get("backbone", "gcn") in ("gcn", "sage", "linear", "gat")
+    rows = 3.2 * min(_extras(settings), 2.5) * size.nodes + (0 if fused else 4 * size.edges)
+    return least_memory(settings, size) + int(4 * kept * width * rows)
 
 
 def least_memory(settings: Settings, size: Size) -> int:

@@ -1,10 +1,12 @@
 """Measuring the layers of chosen runs, from their stored weights."""
 
+import traceback
 from pathlib import Path
 
 from gearflow.results.store import read_json, read_weights, run_file, write_json
 from gearflow.workflow.identity import Identifier, PlannedRun
 from gearflow.workflow.plan import Plan, cells_of
+from gearflow.workflow.problems import Problem, note_problem
 
 
 def diagnostics_file(run_id: str, identifier: Identifier) -> Path:
@@ -27,6 +29,13 @@ def diagnose_runs(plan: Plan, graph_id: str, task_folder: Path) -> None:
     tasks = Tasks(task_folder)
     lacking = [planned for planned in lacking_diagnostics(plan, identifier) if planned.source.id == graph_id]
     for planned in sorted(lacking, key=lambda planned: planned.task_id):
-        rows = diagnose(tasks.of(planned), planned.run.settings, read_weights(planned.id), planned.run.seed)
+        task = tasks.of(planned)
+        try:
+            rows = diagnose(task, planned.run.settings, read_weights(planned.id), planned.run.seed)
+        except Exception as error:  # a plug-in's, most likely; the other runs are still measured
+            traceback.print_exc()
+            message = f"The diagnostics of model {planned.run.model} failed: {type(error).__name__}: {error}"
+            note_problem(planned.id, Problem(message, bad_input=False))
+            continue
         identifier.require_unedited(planned)
         write_json(diagnostics_file(planned.id, identifier), rows)

@@ -10,6 +10,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from snakemake.io import IOFile
+
 from gearflow.errors import InputError
 from gearflow.graphs.catalogue import BUILTIN
 from gearflow.workflow import closing, cost, lifetime
@@ -26,6 +28,8 @@ class Pipeline:
 
     Under `gearflow run`, and on a cluster's nodes, the build is already planned and this only reads it.
     """
+
+    tables = ("graphs.parquet", "runs.parquet", "summary.parquet")
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self._workflow = workflow
@@ -63,13 +67,18 @@ class Pipeline:
         return [str(path) for path in self.build.jobs[wildcards.job].after]
 
     def before_tables(self, wildcards: Any) -> list[str]:
+        name = wildcards.name
         with self._planning():
-            if wildcards.name not in self.build.plans:  # one of its files was named as the target
-                self.build.add(spec_paths([str(SPECS / wildcards.name)]))
-        return [str(path) for path in self.build.stale.get(wildcards.name, [])]
-
-    def fingerprint(self, wildcards: Any) -> str:
-        return self.build.plans[wildcards.name].fingerprint
+            if name not in self.build.plans:  # a target, or a rule of the user's, names one of its files
+                self.build.add(spec_paths([str(SPECS / name)]))
+        # The plan knows whether the tables are current. Snakemake would go by their inputs, which every build changes.
+        tables = [str(self.build.plans[name].folder / table) for table in self.tables]
+        if name in self.build.stale:
+            self._workflow.dag.forcefiles.update(tables)
+        else:
+            for table in tables:
+                self._workflow.persistence.cleanup_metadata(IOFile(table))
+        return [str(path) for path in self.build.stale.get(name, [])]
 
     def before_overview(self, wildcards: Any) -> list[str]:
         return [str(self.build.receipt("report", p.name)) for p in self.build.overview if p.name in self.build.stale]

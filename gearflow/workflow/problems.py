@@ -1,4 +1,4 @@
-"""What kept the latest build from starting some runs, left by its jobs for the tables and the closing summary."""
+"""What kept the latest build from some of its work, left by its jobs for the tables and the closing summary."""
 
 from dataclasses import asdict, dataclass
 
@@ -14,7 +14,7 @@ class Problem:
 
 
 def note_problem(subject: str, problem: Problem) -> None:
-    """`subject` is the id of a graph, of a task or of some code, or the name of a job."""
+    """`subject` is the id of a graph, a task, a run or some code, or the name of a job."""
     write_json(PROBLEMS / f"{subject}.json", asdict(problem))
 
 

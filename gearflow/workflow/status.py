@@ -116,7 +116,8 @@ class _Earlier:
         """How the run differs from the most similar one that it replaces. Empty if it is simply new."""
         run = planned.run
         rivals = self._records.get((run.dataset, run.model, run.seed), [])
-        return "; ".join(min((self._changes(planned, record) for record in rivals), key=len, default=[]))
+        changes = sorted((self._changes(planned, record) for record in rivals), key=len)
+        return "; ".join(changes[0]) if changes else ""
 
     def _changes(self, planned: PlannedRun, record: Record) -> list[str]:
         then, now = identity(record.settings), identity(portable(planned.run.settings))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from gearflow.results.store import LOG, run_file, stored_ids
+from gearflow.training.diagnostics import diagnose
 from gearflow.workflow import lifetime, machine
 from gearflow.workflow.lifetime import lock_folder
 
@@ -29,6 +30,20 @@ def test_a_failure_is_recorded_and_tried_again(project, trouble, cause):
     ending = project.build()
     assert (ending.exit_status, ending.finished) == (0, 2)
     assert set(project.results().runs.status) == {"ok"}
+
+
+def test_diagnostics_that_fail_leave_the_others_and_are_tried_again(project, monkeypatch):
+    def fussy(task, settings, weights, seed):
+        return diagnose(task, settings, weights, seed) if seed else 1 / 0
+
+    project.spec("models: [gcn]\ndiagnostics: true")
+    with monkeypatch.context() as patch:
+        patch.setattr("gearflow.training.diagnostics.diagnose", fussy)
+        ending = project.build()
+    assert ending.exit_status == 1 and "diagnostics of model gcn failed: ZeroDivisionError" in ending.complaints()[0]
+    assert project.results().diagnostics.run_id.nunique() == 1
+    assert project.build().finished == 0
+    assert project.results().diagnostics.run_id.nunique() == 2
 
 
 def test_a_divergence_is_counted_and_final(project):

@@ -1,8 +1,10 @@
 """Real Snakemake builds."""
 
 import re
+import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import gearflow
@@ -47,14 +49,24 @@ def test_an_unavailable_dataset_does_not_stop_the_paper(make_project):
     assert not Path("results/paper/second").exists()
 
 
-def test_a_dataset_is_downloaded_and_a_file_can_be_the_target(make_project, request):
+def test_a_rule_of_the_users_own_can_follow_a_table(make_project, request):
     project = make_project()
     request.getfixturevalue("public_data")
-    Path("specs/study.yaml").write_text("datasets: [cora]\nmodels: [label-propagation]\nseeds: 1\n")
-    output = project.run("snakemake", "--cores", "2", "results/study/table.md")
-    assert "rule download" in output
+    spec = project.folder / "specs/study.yaml"
+    spec.write_text("datasets: [cora]\nmodels: [label-propagation]\nseeds: 2\n")
+    with Path("Snakefile").open("a") as snakefile:
+        snakefile.write(
+            'rule mine:\n  input: "results/study/runs.parquet"\n  output: "copy"\n  shell: "cp {input} {output}"\n'
+        )
+    assert "rule download" in project.run("snakemake", "--cores", "2", "mine")
     facts = project.results().graphs[["nodes", "edges", "components", "diameter"]]
     assert facts.values.tolist() == [[2708, 5278, 78, 19]]
+    assert "Nothing to be done" in project.run("snakemake", "--cores", "2", "mine")
+
+    spec.write_text(spec.read_text().replace("seeds: 2", "seeds: 1"))
+    shutil.rmtree(".snakemake")
+    project.run("snakemake", "--cores", "2", "mine")
+    assert len(pd.read_parquet("copy")) == 1
 
 
 @pytest.mark.parametrize(
