@@ -22,7 +22,10 @@ class Fused(torch.autograd.Function):
 
     @classmethod
     def run(cls, *arguments: Any) -> Any:
-        return cls.apply(*arguments) if torch.is_grad_enabled() else cls.forward(_NothingSaved(), *arguments)
+        if torch.is_grad_enabled():
+            # `Function.apply` only prepares for torch.func, whose wrapped tensors no kernel could read.
+            return super(torch.autograd.Function, cls).apply(*arguments)  # type: ignore[misc]
+        return cls.forward(_NothingSaved(), *arguments)
 
     @staticmethod
     def gradients(ctx: Any, gradient: Any) -> Any:

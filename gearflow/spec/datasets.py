@@ -99,6 +99,7 @@ HINTS = {
     "encoding": Hint(_encoding, {"type": "string"}, "The text files' encoding."),
     "header": Hint(_header, _HEADER, "Whether tables have a header: for all, or as in `{edges: false}`."),
     "feature_rows": _of_kind(Choice(("table", "id")), "Whether feature rows follow the node table, or the ids."),
+    "unknown_ids": _of_kind(Choice(("refuse", "add", "drop")), "What to do with an edge to an id that no node has."),
     "pyg": Hint(_class_name, {"type": "string", "pattern": PYG_CLASS}, "A PyG dataset class, in place of files."),
     "arguments": Hint(_arguments, {"type": "object"}, "That class's arguments, without `root`."),
 }

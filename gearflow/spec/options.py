@@ -141,7 +141,7 @@ CONTRASTIVE = (
     Option("contrast_neighbours", FEW, 5, "Neighbours sampled for each centre.", STACK, CONTRAST),
     Option("contrast_distance", Choice(("hamming", "jaccard")), "hamming",
            "The distance between neighbourhoods that weights a pair.", STACK, CONTRAST),
-    Option("contrast_reduction", Choice(("sum", "mean")), "sum", "How the pairs are combined.", STACK, CONTRAST),
+    Option("contrast_reduction", Choice(("mean", "sum")), "mean", "How the pairs are combined.", STACK, CONTRAST),
 )
 
 PARTICULAR = (
