@@ -4,6 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
 from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import sparse as kernels
@@ -73,7 +74,7 @@ def _multiply(
     relu: bool = False,
 ) -> Tensor:
     pattern, heads = matrix.pattern, _heads(matrix)
-    out = x.new_empty(pattern.shape[0], x.shape[1])
+    out = new_floats(pattern.shape[0], x.shape[1])
     entries = (heads, pattern.starts, pattern.columns, matrix.values.contiguous())
     distant = x.numel() > _CACHED_ENTRIES
     kernels.multiply(pattern.shape[0], _head_width(x, heads), *entries, x, distant, bias, plus, plus_factor, relu, out)
@@ -81,7 +82,7 @@ def _multiply(
 
 
 def _dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tensor:
-    out = x.new_empty(pattern.entries, heads)
+    out = new_floats(pattern.entries, heads)
     kernels.entry_dots(pattern.shape[0], _head_width(x, heads), heads, pattern.starts, pattern.columns, x, y, out)
     return out
 

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import attention as kernels
 from gearflow.ops.kernels.launch import checked, has_kernels
@@ -46,7 +47,7 @@ class _AdditiveScores(Fused):
     @staticmethod
     def forward(ctx: Any, halves: Tensor, pattern: Pattern) -> Tensor:
         heads = halves.shape[1] // 2
-        out = halves.new_empty(pattern.entries, heads)
+        out = new_floats(pattern.entries, heads)
         kernels.additive_scores(pattern.shape[0], heads, pattern.starts, pattern.rows, pattern.columns, halves, out)
         ctx.save_for_backward(out)
         ctx.pattern = pattern
@@ -64,7 +65,7 @@ class _AdditiveScores(Fused):
 class _Softmax(Fused):
     @staticmethod
     def forward(ctx: Any, scores: Tensor, pattern: Pattern, weights: Tensor) -> Tensor:
-        spare, out = scores.new_empty(pattern.shape[0]), torch.empty_like(scores)
+        spare, out = new_floats(pattern.shape[0]), new_floats(*scores.shape)
         kernels.softmax(pattern.shape[0], scores.shape[1], pattern.starts, pattern.rows, weights, scores, spare, out)
         ctx.save_for_backward(out)
         ctx.pattern = pattern
@@ -74,6 +75,6 @@ class _Softmax(Fused):
     def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         (shares,), pattern = ctx.saved_tensors, ctx.pattern
         rows, heads = pattern.shape[0], shares.shape[1]
-        spare, out = shares.new_empty(rows), torch.empty_like(shares)
+        spare, out = new_floats(rows), new_floats(*shares.shape)
         kernels.softmax_gradient(rows, heads, pattern.starts, pattern.rows, shares, gradient.contiguous(), spare, out)
         return out, None, None

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import entrywise
 from gearflow.ops.kernels.arguments import KEEP_ALL, Mask
@@ -44,8 +45,8 @@ def dropout(x: Tensor, mask: Mask) -> Tensor:
 
 
 def _drop(x: Tensor, mask: Mask) -> Tensor:
-    out = torch.empty_like(x)
     width = x.shape[-1] if x.ndim > 1 else 1
+    out = new_floats(*x.shape)
     entrywise.drop(x.numel() // width, width, x, mask, out)
     return out
 

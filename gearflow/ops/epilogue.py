@@ -1,8 +1,8 @@
 """The bias and ReLU that end both a dense and a sparse product."""
 
-import torch
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.kernels import columns
 from gearflow.ops.kernels.launch import partials, summed
 
@@ -18,7 +18,7 @@ def epilogue_gradients(gradient: Tensor, activated: Tensor | None, has_bias: boo
     if activated is None and not has_bias:
         return gradient, None
     rows, width = gradient.shape
-    gated = gradient if activated is None else torch.empty_like(gradient)
+    gated = gradient if activated is None else new_floats(*gradient.shape)
     sums = partials(gradient, width)
     columns.gate_and_sum(rows, width, gradient, activated, gated, sums)
     return gated, summed(sums) if has_bias else None

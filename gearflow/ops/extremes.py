@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import columns
 from gearflow.ops.kernels import sparse as kernels
@@ -35,7 +36,7 @@ def at_least(x: Tensor, floor: Tensor) -> Tensor:
 
 
 def _sum_where_equal(edges: Sparse, x: Tensor, y: Tensor, z: Tensor | None) -> Tensor:
-    pattern, out = edges.pattern, torch.empty_like(x)
+    pattern, out = edges.pattern, new_floats(*x.shape)
     kernels.sum_where_equal(x.shape[0], x.shape[1], pattern.starts, pattern.columns, edges.values, x, y, z, out)
     return out
 
@@ -43,7 +44,7 @@ def _sum_where_equal(edges: Sparse, x: Tensor, y: Tensor, z: Tensor | None) -> T
 class _NeighbourMax(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, edges: Sparse) -> Tensor:
-        pattern, out = edges.pattern, x.new_empty(edges.shape[0], x.shape[1])
+        pattern, out = edges.pattern, new_floats(edges.shape[0], x.shape[1])
         kernels.largest(edges.shape[0], x.shape[1], pattern.starts, pattern.columns, edges.values, x, out)
         ctx.save_for_backward(x, out)
         ctx.edges = edges
@@ -59,7 +60,7 @@ class _NeighbourMax(Fused):
 class _AtLeast(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, floor: Tensor) -> Tensor:
-        out = torch.empty_like(x)
+        out = new_floats(*x.shape)
         columns.at_least(x.shape[0], x.shape[1], x, floor, out)
         ctx.save_for_backward(out, floor)
         return out
@@ -68,6 +69,6 @@ class _AtLeast(Fused):
     def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         out, floor = ctx.saved_tensors
         rows, width = out.shape
-        for_x, sums = torch.empty_like(out), partials(out, width)
+        for_x, sums = new_floats(*out.shape), partials(out, width)
         columns.at_least_gradient(rows, width, out, floor, gradient.contiguous(), for_x, sums)
         return for_x, summed(sums)

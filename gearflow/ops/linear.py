@@ -5,6 +5,7 @@ from typing import Any
 from torch import Tensor
 
 from gearflow.ops.aggregate import aggregate
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.dropout import KEEP_ALL, Mask, dropout
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
 from gearflow.ops.fused import Fused
@@ -33,7 +34,7 @@ def linear(
 
 def _multiply(x: Tensor, before: Mask, weight: Tensor, bias: Tensor | None, relu: bool, after: Mask) -> Tensor:
     rows, (depth, width) = x.shape[0], weight.shape
-    out = x.new_empty(rows, width)
+    out = new_floats(rows, width)
     scratch = None if before is after is KEEP_ALL else partials(out, kernels.STRIP * max(depth, width))
     kernels.multiply(rows, width, depth, x, before, weight, bias, relu, after, scratch, out)
     return out

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.epilogue import plain_epilogue
 from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import columns, rows
@@ -62,7 +63,7 @@ class _Columns(Fused):
         mean = torch.add(x[0], _moments(x, x)[0], alpha=1 / count)
         variance = _moments(x, mean)[1].div_(count)
         inverse = ((variance.sum() if pooled else variance) + epsilon).rsqrt_()
-        slope, out = gain * inverse, torch.empty_like(x)
+        slope, out = gain * inverse, new_floats(*x.shape)
         columns.affine(count, width, x, mean, slope, bias, None, None, None, relu, out)
         ctx.save_for_backward(x, mean, inverse, slope, out if relu else None)
         ctx.mark_non_differentiable(mean, variance)
@@ -76,7 +77,7 @@ class _Columns(Fused):
             return (None,) * 6
         x, mean, inverse, slope, gate = ctx.saved_tensors
         count, width = x.shape
-        gradient, out = gradient.contiguous(), torch.empty_like(x)
+        gradient, out = gradient.contiguous(), new_floats(*x.shape)
         for_bias, along = _moments(x, mean, gradient, gate)
         pull = slope * along
         pull = pull.sum().expand(width) if ctx.pooled else pull
@@ -88,7 +89,7 @@ class _Columns(Fused):
 class _Rows(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, centre: bool, share: float, epsilon: float) -> Tensor:
-        inverses, out = x.new_empty(x.shape[0]), torch.empty_like(x)
+        inverses, out = new_floats(x.shape[0]), new_floats(*x.shape)
         rows.normalise(x.shape[0], x.shape[1], x, centre, share, epsilon, inverses, out)
         ctx.save_for_backward(out, inverses)
         ctx.centre, ctx.share = centre, share
@@ -97,6 +98,6 @@ class _Rows(Fused):
     @staticmethod
     def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         y, inverses = ctx.saved_tensors
-        out = torch.empty_like(y)
+        out = new_floats(*y.shape)
         rows.normalise_gradient(y.shape[0], y.shape[1], y, gradient.contiguous(), ctx.centre, ctx.share, inverses, out)
         return out, None, None, None

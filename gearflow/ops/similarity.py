@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import entrywise, rows
 from gearflow.ops.kernels.launch import checked, has_kernels, partials
@@ -36,7 +37,7 @@ class _AddBySimilarity(Fused):
     @staticmethod
     def forward(ctx: Any, x: Tensor, reference: Tensor, skipped: Tensor, offset: float) -> Tensor:
         count, width = x.shape
-        facts, sums, out = x.new_empty(count, 3), partials(x), torch.empty_like(x)
+        facts, sums, out = new_floats(count, 3), partials(x), new_floats(*x.shape)
         rows.cosines(count, width, x, reference, facts, sums)
         ctx.weight = math.exp(sum(sums.tolist()) / count + offset)
         entrywise.scale_and_add(count, width, ctx.weight, x, skipped, out)
@@ -49,7 +50,7 @@ class _AddBySimilarity(Fused):
         count, width = x.shape
         gradient, sums = gradient.contiguous(), partials(x)
         rows.inner_product(count, width, gradient, x, sums)
-        for_x, for_reference = torch.empty_like(x), torch.empty_like(x)
+        for_x, for_reference = new_floats(*x.shape), new_floats(*x.shape)
         per_cosine = ctx.weight * sum(sums.tolist()) / count
         rows.cosine_gradients(count, width, x, reference, facts, per_cosine, gradient, ctx.weight, for_x, for_reference)
         return for_x, for_reference, gradient, None

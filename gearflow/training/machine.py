@@ -10,6 +10,7 @@ from functools import cache
 import torch
 
 from gearflow.errors import InputError
+from gearflow.ops.buffers import reusing_buffers
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -28,7 +29,7 @@ def running_on(device: str, threads: int) -> Iterator[None]:
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), reusing_buffers():
             yield
     except RuntimeError as error:
         if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 
 from gearflow.ops.aggregate import aggregate, entry_dots
 from gearflow.ops.attention import additive_scores, edge_softmax
+from gearflow.ops.buffers import new_floats, reusing_buffers
 from gearflow.ops.dropout import KEEP_ALL, draw_mask, dropout
 from gearflow.ops.linear import linear
 from gearflow.ops.normalise import normalise_rows, standardise_columns
@@ -140,3 +141,13 @@ def test_masks_have_their_rate_and_are_independent(rate):
     for other in (second, first.roll(1, 0), first.roll(1, 1), first.flatten().roll(65536)):
         assert abs(np.corrcoef(first.flatten(), other.flatten())[0, 1]) < noise
     assert draw_mask(rate, training=False) is KEEP_ALL
+
+
+def test_a_buffer_is_used_again_only_when_no_tensor_holds_it():
+    with reusing_buffers():
+        first = new_floats(3, 4)
+        address, row = first.data_ptr(), first[1].numpy()
+        del first
+        assert new_floats(3, 4).data_ptr() != address
+        del row
+        assert new_floats(3, 4).data_ptr() == address

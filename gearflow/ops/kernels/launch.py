@@ -16,6 +16,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 from torch import Tensor
 
+from gearflow.ops.buffers import new_floats
 from gearflow.ops.kernels.arguments import NUMBA_TYPES, Block
 from gearflow.ops.kernels.tiles import Width, width_type
 
@@ -48,7 +49,7 @@ def blocks(rows: int, width: int) -> tuple[Block, ...]:
 
 def partials(like: Tensor, *shape: int) -> Tensor:
     """Room for a partial result of `shape` from each block of a launch over the matrix `like`."""
-    return like.new_empty((len(blocks(*like.shape)), *shape))
+    return new_floats(len(blocks(*like.shape)), *shape)
 
 
 def summed(partials: Tensor) -> Tensor:
