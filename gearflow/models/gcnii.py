@@ -25,7 +25,7 @@ class GCNII(Network):
         super().__init__(features, classes, settings)
         width, self.star = settings["width"], settings["variant"] == "star"
         self.first = Dense(features, width)
-        matrices = [new_weight(width, width, "uniform") for _ in range(settings["layers"] * (1 + self.star))]
+        matrices = tuple(new_weight(width, width, "uniform") for _ in range(settings["layers"] * (1 + self.star)))
         self.weights = nn.Parameter(torch.stack(matrices).view(settings["layers"], -1, width, width))
         self.last = Dense(width, classes)
 

@@ -36,8 +36,10 @@ class GearGNN(nn.Module):
         **options: Any,
     ) -> None:
         super().__init__()
-        sizes = {name: size for name, size in (("width", hidden_channels), ("layers", num_layers)) if size is not None}
-        self.network = build(in_channels, out_channels, model_settings("geargnn", **sizes, **options))
+        options |= {
+            name: size for name, size in (("width", hidden_channels), ("layers", num_layers)) if size is not None
+        }
+        self.network = build(in_channels, out_channels, model_settings("geargnn", **options))
         self._prepared: dict[str, tuple[Any, Any, Any]] = {}
         self._last: tuple[Inputs, Output] | None = None
 

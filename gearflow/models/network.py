@@ -58,7 +58,7 @@ class Network(nn.Module):
     def weight_decays(self) -> dict[nn.Parameter, float]:
         """The L2 coefficient of each parameter that has one."""
         decayed = self if self.settings["weight_decay_on"] == "all" else self.first_layer()
-        return dict.fromkeys(decayed.parameters(), self.settings["weight_decay"])
+        return dict.fromkeys(decayed.parameters(), float(self.settings["weight_decay"]))
 
     def first_layer(self) -> nn.Module:
         return first_child(self)

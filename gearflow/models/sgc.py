@@ -3,6 +3,7 @@
 from gearflow.models.dense import Dense
 from gearflow.models.network import Inputs, Network, Output, Watcher
 from gearflow.ops.aggregate import aggregate
+from gearflow.ops.epilogue import plain_epilogue
 from gearflow.ops.linear import linear
 from gearflow.spec.study import Settings
 
@@ -18,4 +19,4 @@ class SGC(Network):
         operator = inputs.graph.operator("symmetric")
         start = linear(inputs.features, self.classifier.weight)
         propagated = self.iterate(lambda index, z: aggregate(operator, z), start, watch)
-        return Output(propagated + self.classifier.bias, propagated)
+        return Output(plain_epilogue(propagated, self.classifier.bias, False), propagated)

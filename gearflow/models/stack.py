@@ -12,6 +12,9 @@ from gearflow.ops.dropout import Mask, draw_mask
 from gearflow.ops.sparse import Features
 from gearflow.spec.study import Settings
 
+_State = tuple[History | None, tuple[Tensor, ...]]
+"""What one layer hands to the next: the history, and all outputs so far if a readout needs them."""
+
 
 class Stack(Network):
     """H(l) = skip(σ(norm(backbone(dropout(H(l−1))))), earlier H), then a classifier.
@@ -55,7 +58,7 @@ class Stack(Network):
             graph = sample(graph)
         layers, width = tuple(self.layers), self.settings["width"]
 
-        def step(index: int, state: tuple[History | None, tuple[Tensor, ...]]) -> tuple[History, tuple[Tensor, ...]]:
+        def step(index: int, state: _State) -> _State:
             history, kept = state
             mask = self._mask("inner_dropout" if history else "input_dropout")
             x = layers[index](history.recent[0] if history else inputs.features, history, graph, mask, watch)

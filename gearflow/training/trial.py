@@ -16,7 +16,8 @@ def try_model(settings: Settings) -> str | None:
     nodes = np.arange(_NODES)
     ring = np.roll(np.eye(_NODES, dtype=np.float32), 1, axis=1)
     features = np.random.default_rng(0).random((_NODES, _FEATURES), np.float32)
-    task = Task(csr_array(ring + ring.T), features, nodes % _CLASSES, _CLASSES, *np.split(nodes, 3), _NODES // 2)
+    train, validation, test = np.split(nodes, 3)
+    task = Task(csr_array(ring + ring.T), features, nodes % _CLASSES, _CLASSES, train, validation, test, _NODES // 2)
     try:
         with running_on("cpu", threads=1):
             learner = Learner(task, settings, 0)
