@@ -65,11 +65,11 @@ class Stack(Network):
             history = History(history.first, (x, history.recent[0])) if history else History(x, (x,))
             return history, (*kept, x[:, :width]) if self.readout else kept
 
-        history = None
+        state: _State = None, ()
         if self.before:
             start = self.before(inputs.features, self._mask("input_dropout"), relu=True)
-            history = History(start, (start,))
-        history, kept = self.through(len(layers), step, (history, ()))
+            state = History(start, (start,)), ()
+        history, kept = self.through(len(layers), step, state)
 
         if history is None:
             scores = self.classifier(inputs.features, graph, self._mask("input_dropout"), False)
