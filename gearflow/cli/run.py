@@ -15,16 +15,16 @@ def run(
     ] = None,
     scale: Scale = "full",
     datasets: Datasets = None,
-    timeout: Annotated[float | None, typer.Option(min=0.001, help="Fail a run after this many minutes.")] = None,
+    timeout: Annotated[float | None, typer.Option(help="Fail a run after this many minutes.")] = None,
 ) -> None:
     """Train what is missing, and write the tables, figures and report."""
     from gearflow.workflow import closing
-    from gearflow.workflow.build import Build
+    from gearflow.workflow.build import Build, time_limit
     from gearflow.workflow.bundles import Capacity
     from gearflow.workflow.launch import launch
     from gearflow.workflow.plan import Scope, spec_paths
 
-    build = Build(Capacity.here(cores), Scope.parse(scale, datasets), timeout)
+    build = Build(Capacity.here(cores), Scope.parse(scale, datasets), time_limit(timeout))
     try:
         ending = launch(build, spec_paths(specs))
     except KeyboardInterrupt:

@@ -22,6 +22,13 @@ from gearflow.workflow.stamp import is_current
 
 TOKEN_VARIABLE = "GEARFLOW_BUILD"
 """Tells a job which build it belongs to."""
+_LONGEST_LIMIT_MINUTES = 366 * 24 * 60
+
+
+def time_limit(minutes: object) -> float | None:
+    if minutes is None or (isinstance(minutes, int | float) and 0 < minutes <= _LONGEST_LIMIT_MINUTES):
+        return minutes
+    raise InputError(f"timeout is the minutes that one run may take, from above 0 to a year, not `{minutes}`.")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gearflow.errors import InputError
 from gearflow.results.store import STARTED, run_file
 from gearflow.workflow import cost, machine
 from gearflow.workflow.cost import Size
@@ -28,6 +29,8 @@ class Capacity:
     @classmethod
     def here(cls, cores: int | None = None) -> "Capacity":
         """At most `cores`, and never more than this machine has."""
+        if cores is not None and cores < 1:
+            raise InputError(f"cores must be at least 1, not {cores}.")
         present = machine.cores()
         return cls(min(cores or present, present), present, machine.memory_bytes())
 

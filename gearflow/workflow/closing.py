@@ -84,26 +84,35 @@ def _publish_held_up(build: Build) -> None:
 
 
 def print_ending(build: Build, ending: Ending) -> None:
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    written = [build.plans[name] for name in build.stale if (build.plans[name].folder / "report.html").exists()]
+    console = _plain_console()
     if ending.exit_status != 2:
-        for plan in written if not build.overview else []:
+        _print_results(build, ending, console)
+    if ending.exit_status:
+        _plain_console(stderr=True).print("\n".join(ending.complaints()), style="red")
+    else:
+        console.print(f"Next: {_next_step(build, list(build.plans.values())[-1])}")
+
+
+def _print_results(build: Build, ending: Ending, console: Console) -> None:
+    on_overview = {plan.name for plan in build.overview}
+    plans = [plan for plan in build.plans.values() if plan.name not in on_overview]
+    for plan in plans:
+        if plan.name in build.stale and (plan.folder / "report.html").exists():
             from gearflow.report.terminal import summary_table
             from gearflow.results.folder import read_results
 
             console.print()
             console.print(summary_table(read_results(plan.folder)), soft_wrap=False)
-        console.print()
-        console.print(f"Runs trained: {ending.finished}." if build.goals() else "Everything is up to date.")
-        for page in [OVERVIEW] if build.overview else [plan.folder / "report.html" for plan in build.plans.values()]:
-            if page.exists():
-                console.print(f"Results: {page.parent}/ (open {page})")
-    if ending.exit_status:
-        Console(stderr=True).print(
-            "\n".join(ending.complaints()), style="red", markup=False, highlight=False, soft_wrap=True
-        )
-    else:
-        console.print(f"Next: {_next_step(build, list(build.plans.values())[-1])}")
+    console.print()
+    console.print(f"Runs trained: {ending.finished}." if build.goals() else "Nothing has changed for these results.")
+    for page in [plan.folder / "report.html" for plan in plans] + [OVERVIEW] * bool(on_overview):
+        if page.exists():
+            console.print(f"Results: {page.parent}/ (open {page})")
+
+
+def _plain_console(stderr: bool = False) -> Console:
+    """One that takes nothing in the user's text for markup."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def _next_step(build: Build, plan: Plan) -> str:

@@ -59,7 +59,8 @@ def run_spec(spec: str, cores: int | None, scale: str, datasets: Iterable[str] |
 
 def _run_snakemake(build: Build, show_progress: bool) -> int:
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(SHIPPED / "Snakefile")]
-    command += ["--cores", str(build.capacity.cores), "--scheduler", "greedy", "--profile", "none", "all"]
+    command += ["--cores", str(build.capacity.cores), "--scheduler", "greedy", "all"]
+    command += ["--profile", "none", "--workflow-profile", "none"]
     with BUILD_LOG.open("wb") as log, LiveProgress(build, show_progress) as progress:
         environment = os.environ | build.environment()
         snakemake = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)

@@ -13,7 +13,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from gearflow.errors import InputError
-from gearflow.results.store import read_json, write_json
+from gearflow.results.store import read_json, write_bytes, write_json
 from gearflow.workflow.build import Build
 from gearflow.workflow.layout import BUILD_LOCK, BUILDS, BUILT_SPECS, PROBLEMS, STATE
 
@@ -58,6 +58,7 @@ def begin(build: Build) -> None:
     """Clear away what earlier builds left, and publish this one to its jobs. The folder's lock must be held."""
     for folder in (BUILDS, PROBLEMS):
         shutil.rmtree(folder, ignore_errors=True)
+    write_bytes(STATE / ".gitignore", b"*\n")
     build.save()
 
 

@@ -15,7 +15,7 @@ from snakemake.io import IOFile
 from gearflow.errors import InputError
 from gearflow.graphs.catalogue import BUILTIN
 from gearflow.workflow import closing, cost, lifetime
-from gearflow.workflow.build import TOKEN_VARIABLE, Build
+from gearflow.workflow.build import TOKEN_VARIABLE, Build, time_limit
 from gearflow.workflow.bundles import Capacity, Needs, needs
 from gearflow.workflow.layout import DOWNLOADS, SPECS
 from gearflow.workflow.plan import Scope, spec_paths, specs_in
@@ -180,14 +180,8 @@ class Pipeline:
         for key in config.keys() - set(_CONFIG_KEYS):  # others may be meant for the user's own rules
             for meant in get_close_matches(key.lower(), _CONFIG_KEYS, n=1, cutoff=0.75):
                 raise InputError(f"--config: there is no setting `{key}`. Did you mean `{meant}`?")
-        datasets = config.get("datasets")
-        self.build.scope = Scope.parse(
-            str(config.get("scale", "full")), str(datasets) if isinstance(datasets, int) else datasets
-        )
-        timeout = config.get("timeout")
-        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
-            raise InputError(f"--config: timeout is the most minutes that one run may take, not `{timeout}`.")
-        self.build.timeout_minutes = timeout
+        self.build.scope = Scope.parse(str(config.get("scale", "full")), config.get("datasets"))
+        self.build.timeout_minutes = time_limit(config.get("timeout"))
 
 
 def _megabytes(count: float) -> int:

@@ -30,7 +30,7 @@ class Scope:
     @classmethod
     def parse(cls, scale: str, datasets: str | Iterable[str] | None) -> "Scope":
         """`datasets` may be a list of names, or one text with commas between them."""
-        names = datasets.split(",") if isinstance(datasets, str) else datasets or ()
+        names = str(datasets).split(",") if isinstance(datasets, str | int | float) else datasets or ()
         return cls(scale, tuple(filter(None, (str(name).strip() for name in names))) or None)
 
 

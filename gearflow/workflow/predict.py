@@ -155,4 +155,4 @@ def _choice_in_words(runs: pd.DataFrame, metric: str, study: Mapping[str, Any]) 
     setting = ", ".join([runs.model.iloc[0], *(f"{option} {value}" for option, value in values.items() if value)])
     scale = "" if study["scale"] == "full" else f" These runs are of the {study['scale']} scale."
     score = runs[f"val_{metric}"].mean()
-    return f"Using {setting}: mean validation {metric} {score:.3f} over {len(runs)} seeds.{scale}"
+    return f"Using {setting}: mean validation {metric} {score:.3f}. Seeds averaged: {len(runs)}.{scale}"

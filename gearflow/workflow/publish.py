@@ -21,13 +21,15 @@ from gearflow.workflow.plan import Plan, Scope, cells_of, joint_fingerprint, pap
 from gearflow.workflow.problems import read_problems
 from gearflow.workflow.stamp import STAMP, write_stamp
 
-_OURS = ("*.parquet", "study.json", "table.md", "table.tex", "report.html", "tables/*", "figures/*")
+_PAGES = ("report.html", "table.md", "table.tex")
+_OURS = (*_PAGES, "*.parquet", "study.json", "tables/*", "figures/*")
 
 
 def collect(plan: Plan) -> None:
     """Write the tables of the runs that have ended so far."""
     with _writing(plan.name):
-        (plan.folder / STAMP).unlink(missing_ok=True)
+        for name in (STAMP, *_PAGES):  # old pages must not outlast the tables that they show
+            (plan.folder / name).unlink(missing_ok=True)
         remove_partial_files(plan.folder)
         write_results(gather(plan), plan.folder)
 

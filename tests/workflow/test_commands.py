@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import gearflow
 from gearflow.results.store import stored_ids
 from gearflow.workflow import job, lifetime
@@ -14,6 +16,20 @@ MINE = "{name: mine, use: 'troubled.py:Troubled', trouble: raise}"
 
 def test_version(cli):
     assert cli("--version") == f"gearflow {gearflow.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["stduy"], "Did you mean `study`?"),
+        (["--scale", "smoek"], "Did you mean `smoke`?"),
+        (["--timeout", "nan"], "timeout is the minutes"),
+        (["--cores", "0"], "--cores"),
+    ],
+)
+def test_run_refuses_bad_arguments(project, cli, arguments, message):
+    project.spec("models: [gcn]")
+    assert message in cli("run", *arguments, status=2)
 
 
 def test_status_says_why_runs_are_stale(project, cli):

@@ -60,4 +60,4 @@ def test_an_installed_copy_builds_a_new_spec_in_an_empty_folder(form, tmp_path):
     assert (folder / "results/demo/summary.parquet").exists()
     run(programs / "gearflow", "init", cwd=folder)
     output = run(programs / "python", "-m", "snakemake", "--cores", "8", "all", "--config", "scale=smoke", cwd=folder)
-    assert "Everything is up to date" in output
+    assert "Nothing has changed" in output
