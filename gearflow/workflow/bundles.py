@@ -13,8 +13,10 @@ from gearflow.workflow.identity import PlannedRun
 
 SHORTEST_SECONDS = 4
 """Twice what it takes to import PyTorch."""
-LONGEST_SECONDS = 300
-LONGEST_ON_CLUSTER_SECONDS = 1200
+USUAL_SECONDS = 300
+USUAL_ON_CLUSTER_SECONDS = 1200
+MOST_BUNDLES = 32
+"""Of one kind of run, unless there are more cores. Snakemake takes over a millisecond to plan each."""
 
 
 @dataclass(frozen=True)
@@ -80,9 +82,10 @@ def pack(runs: Sequence[PlannedRun], size: Size, capacity: Capacity) -> list[lis
 
 def _bundle_count(seconds: float, threads: int, capacity: Capacity) -> int:
     if capacity.cluster:
-        return math.ceil(seconds / LONGEST_ON_CLUSTER_SECONDS)
+        return math.ceil(seconds / USUAL_ON_CLUSTER_SECONDS)
     slots = max(1, capacity.cores // threads)
-    return min(slots * math.ceil(seconds / slots / LONGEST_SECONDS), math.ceil(seconds / SHORTEST_SECONDS))
+    rounds = min(math.ceil(seconds / slots / USUAL_SECONDS), max(1, MOST_BUNDLES // slots))
+    return min(slots * rounds, math.ceil(seconds / SHORTEST_SECONDS))
 
 
 def _deal(runs: list[tuple[float, PlannedRun]], count: int) -> list[list[PlannedRun]]:

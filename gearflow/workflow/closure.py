@@ -19,6 +19,9 @@ def plugin_closure(file: Path, slot: str, digests: Digests) -> dict[str, str]:
     own, imports = digests.of_source(file)
     found = {f"the plug-in in `{slot}`": own}
     _follow([_absolute(name, []) for name in imports], file.parent, digests, found)
+    if "gearflow.models.parts" in found:  # it loads parts by name, and only the plug-in knows which
+        files = (path.relative_to(PACKAGE.parent).with_suffix("") for path in (PACKAGE / "models").rglob("*.py"))
+        _follow([".".join(path.parts) for path in files if path.name != "__init__"], None, digests, found)
     return found
 
 

@@ -15,6 +15,7 @@ from gearflow.workflow.plan import draws_file
 from gearflow.workflow.problems import Problem, read_problems
 
 _SECONDS_BETWEEN_LINES = 15
+_MOST_SECONDS_ASSUMED = 600
 
 
 def in_words(seconds: float) -> str:
@@ -80,9 +81,11 @@ class LiveProgress:
         if not any((self._build.folder / "split").glob("*.done")):
             self._started = time.monotonic()
             return "preparing the data", done
-        left = sum(self._seconds.values()) - done
-        pace = (time.monotonic() - self._started) / done if done else 1 / self._build.capacity.cores
-        return f"{ended} of {self._total} runs, about {in_words(left * pace)} left", done
+        total = sum(self._seconds.values())
+        # Start-up and compiling make the first runs slow, so the estimate counts as if some work had kept to it.
+        assumed = min(total / 2, _MOST_SECONDS_ASSUMED)
+        pace = (time.monotonic() - self._started + assumed / self._build.capacity.cores) / (done + assumed)
+        return f"{ended} of {self._total} runs, about {in_words((total - done) * pace)} left", done
 
     def _trials_ended(self, planned: PlannedRun) -> int:
         if planned.run.ranges:  # a trial is listed as it starts

@@ -29,6 +29,11 @@ def test_every_core_gets_an_equal_share_in_few_processes(project):
     assert len(bundles) == 4 and max(seconds) < 1.02 * min(seconds)
 
 
+def test_weeks_of_work_are_still_few_jobs(project):
+    runs = planned(project, "models: [gcn]\nseeds: 200\nepochs: 10000\nthreads: 1")
+    assert len(pack(runs, ARXIV, laptop(4))) == 32
+
+
 def test_a_little_work_is_not_worth_a_second_process(project):
     assert len(pack(planned(project, "models: [gcn]\nseeds: 8"), CORA, laptop(8))) == 1
 

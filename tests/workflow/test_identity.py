@@ -55,6 +55,11 @@ def test_a_plugins_closure_has_its_local_imports_and_no_others(tmp_path):
     assert found == {"near", "net", "kit", "kit.first", "kit.inner", "kit.deep.deeper", "kit.last"}
 
 
+def test_a_plugin_built_on_geargnn_depends_on_the_parts_that_it_loads_by_name(tmp_path):
+    (tmp_path / "net.py").write_text("from gearflow.models import GearGNN")
+    assert "gearflow.models.skips.gear" in plugin_closure(tmp_path / "net.py", "use", Digests())
+
+
 def test_no_run_depends_on_the_code_around_it():
     for model in ("geargnn", "gcnii", "revgcn"):
         modules = Identifier().code(model_settings(model))
