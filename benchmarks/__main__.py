@@ -1,27 +1,14 @@
 """Time gearflow beside PyTorch Geometric, in one run, and print Markdown tables of ratios and peak memory."""
 
 import argparse
-import multiprocessing
-import resource
-import sys
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 
 from benchmarks import timing
 from benchmarks.cases import SUITES, Case
+from benchmarks.isolation import isolated
 
 COLUMNS = ("graph", "model", "layers", "width", "gearflow ms", "MB", "PyG ms", "PyG MB", "ratio", "dense products ms")
-
-
-def isolated(function, *arguments) -> tuple[float, float]:
-    """The function's result and its peak megabytes, from a process that has run nothing else."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.timing"])
-    with ProcessPoolExecutor(1, context) as pool:
-        result = pool.submit(function, *arguments).result()
-        peak = pool.submit(resource.getrusage, resource.RUSAGE_SELF).result().ru_maxrss
-    return result, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def measure(case: Case, device: str, baseline: Path | None, with_floor: bool) -> float | None:

@@ -1,0 +1,113 @@
+"""Time what surrounds training: the commands, large builds, and how each stage grows with the graph."""
+
+import argparse
+import contextlib
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.isolation import isolated
+from gearflow.graphs import storage
+from gearflow.graphs.prepare import prepare
+from gearflow.graphs.statistics import statistics
+from gearflow.graphs.tasks import make_task
+from gearflow.spec.recipes import model_settings
+from gearflow.spec.study import Dataset
+from gearflow.training.loop import train
+from gearflow.workflow.machine import cores
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ("snakemake", "--cores", "8", "all")
+
+
+def seconds(command: str, *arguments: object, repeats: int = 1) -> float:
+    """The median wall time of an installed command."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        subprocess.run([Path(sys.executable).with_name(command), *map(str, arguments)], check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def project_with(spec: str) -> None:
+    seconds("gearflow", "init")
+    (path,) = Path("specs").glob("*.yaml")
+    path.write_text(spec)
+
+
+def commands() -> None:
+    print(f"gearflow --help: {seconds('gearflow', '--help', repeats=3):.2f} s")
+    print(f"validate, all paper specs: {seconds('gearflow', 'validate', ROOT / 'specs/paper', repeats=3):.2f} s")
+    project_with((ROOT / "specs/quickstart.yaml").read_text())
+    print(f"quickstart: {seconds(*BUILD):.0f} s, and again: {seconds(*BUILD, repeats=3):.1f} s")
+
+
+def many_runs() -> None:
+    rates = np.linspace(0.001, 0.1, 1000).round(6).tolist()
+    project_with(f"datasets: [circles]\nmodels: [sgc]\nepochs: 1\nseeds: 10\nlr: {{tune: {rates}}}\n")
+    print(f"10,000 runs, dry run before any is stored: {seconds(*BUILD, '--dry-run', repeats=3):.1f} s")
+    print(f"10,000 runs of one epoch: {seconds(*BUILD):.0f} s, and again: {seconds(*BUILD, repeats=3):.1f} s")
+
+
+def short_runs() -> None:
+    project_with("datasets: [digits]\nmodels: [gcn]\nlayers: 4\nepochs: 500\npatience: null\nseeds: 500\n")
+    wall = seconds(*BUILD)
+    training = pd.read_parquet(next(Path("results").glob("*/runs.parquet"))).train_seconds
+    ratio = wall * min(cores(), 8) / training.sum()
+    print(
+        f"500 runs of {training.mean():.2f} s: {wall:.0f} s, which is {ratio:.2f} × their training time over the cores"
+    )
+
+
+def write_citation_graph(folder: Path, nodes: int) -> None:
+    """Papers cite earlier ones, old papers most. The number cited is log-normal, with a mean of about seven."""
+    random = np.random.default_rng(0)
+    source = np.repeat(np.arange(1, nodes), np.ceil(random.lognormal(1.4, 1, nodes - 1)).astype(int))
+    edges = {"source": source, "target": (source * random.random(len(source)) ** 2).astype(int)}
+    table = pd.DataFrame(random.random((nodes, 32)).round(3)).add_prefix("x")
+    folder.mkdir()
+    pd.DataFrame(edges).to_csv(folder / "edges.csv", index=False)
+    table.assign(label=random.integers(10, size=nodes)).to_csv(folder / "nodes.csv", index_label="id")
+
+
+def stage_seconds(stage: str, folder: Path) -> float:
+    settings = model_settings("geargnn", layers=8, epochs=5, missing=0.5, fill="propagation")
+    graph, task, start = folder / "graph.npz", folder / "task.npz", time.perf_counter()
+    if stage == "prepare":
+        dataset = Dataset("papers", files={role: folder / f"{role}.csv" for role in ("edges", "nodes")})
+        storage.save_graph(prepare(dataset, folder), graph)
+    elif stage == "statistics":
+        facts = statistics(storage.load_graph(graph))
+        print(f"{facts['edges']:,} edges, diameter from {facts['diameter']} to {facts['diameter_upper']}", flush=True)
+    elif stage == "split and mask":
+        storage.save_task(make_task(storage.load_graph(graph), settings, 0, 10), task)
+    else:
+        return train(storage.load_task(task), settings, 0).train_seconds
+    return time.perf_counter() - start
+
+
+def growth() -> None:
+    folders = {nodes: Path(str(nodes)).resolve() for nodes in (17_000, 170_000)}
+    for nodes, folder in folders.items():
+        write_citation_graph(folder, nodes)
+    idle = isolated(time.perf_counter)[1]
+    for stage in ("prepare", "statistics", "split and mask", "train"):
+        (small, small_peak), (large, large_peak) = (isolated(stage_seconds, stage, f) for f in folders.values())
+        memory = f"{small_peak - idle:.0f} MB to {large_peak - idle:.0f} MB"
+        print(f"{stage}, 17,000 to 170,000 nodes: {small:.2f} s to {large:.2f} s ({large / small:.1f} ×), {memory}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (commands, many_runs, short_runs, growth)}
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.pipeline", description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    isolated(time.perf_counter)  # starts the fork server here, where it can import this package
+    for name in parser.parse_args().parts:
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            parts[name]()
