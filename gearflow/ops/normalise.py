@@ -1,4 +1,4 @@
-"""Standardising a matrix's columns, or its rows."""
+"""Standardising a matrix's columns or its rows, and scaling its columns afterwards."""
 
 from typing import Any
 
@@ -46,6 +46,13 @@ def normalise_rows(x: Tensor, *, epsilon: float, centre: bool = False, share: fl
     return _Rows.run(x.contiguous(), centre, share, epsilon)
 
 
+def scale_columns(x: Tensor, gain: Tensor, bias: Tensor, relu: bool) -> Tensor:
+    """ReLU(gain x + bias), with a gain and a bias for each column."""
+    if not has_kernels(x):
+        return plain_epilogue(gain * x, bias, relu)
+    return _Scale.run(x.contiguous(), checked(gain, x.shape[1]), checked(bias, x.shape[1]), relu)
+
+
 def _moments(x: Tensor, centre: Tensor, y: Tensor | None = None, gate: Tensor | None = None) -> tuple[Tensor, ...]:
     count, width = x.shape
     sums = partials(x, 2, width)
@@ -84,6 +91,23 @@ class _Columns(Fused):
         x_slope, shift = pull * (inverse.square() / -count), slope * for_bias / -count
         columns.affine(count, width, x, mean, x_slope, shift, gradient, gate, slope, False, out)
         return out, along * inverse, for_bias, None, None, None
+
+
+class _Scale(Fused):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, gain: Tensor, bias: Tensor, relu: bool) -> Tensor:
+        zero, out = torch.zeros_like(gain), new_floats(*x.shape)
+        columns.affine(x.shape[0], x.shape[1], x, zero, gain, bias, None, None, None, relu, out)
+        ctx.save_for_backward(x, zero, gain, out if relu else None)
+        return out
+
+    @staticmethod
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, zero, gain, gate = ctx.saved_tensors
+        gradient, out = gradient.contiguous(), new_floats(*x.shape)
+        for_bias, for_gain = _moments(x, zero, gradient, gate)
+        columns.affine(x.shape[0], x.shape[1], x, zero, zero, zero, gradient, gate, gain, False, out)
+        return out, for_gain, for_bias, None
 
 
 class _Rows(Fused):

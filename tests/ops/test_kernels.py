@@ -7,11 +7,12 @@ import torch
 import torch.nn.functional as F
 
 from gearflow.ops.aggregate import aggregate, entry_dots
+from gearflow.ops.all_pairs import exp_gram_product
 from gearflow.ops.attention import additive_scores, edge_softmax
 from gearflow.ops.buffers import new_floats, reusing_buffers
 from gearflow.ops.dropout import KEEP_ALL, draw_mask, dropout
 from gearflow.ops.linear import linear
-from gearflow.ops.normalise import normalise_rows, standardise_columns
+from gearflow.ops.normalise import normalise_rows, scale_columns, standardise_columns
 from gearflow.ops.similarity import add_by_similarity
 from gearflow.ops.sparse import Sparse
 
@@ -55,6 +56,7 @@ def check_every_op(width):
         (lambda x, y, z: add_by_similarity(x.relu(), y.relu(), -0.3, z), tall, tall, tall),
         (lambda x, g, b: standardise_columns(x, g, b, pooled=True, epsilon=1e-6, relu=True)[0], tall, row, row),
         (lambda x, g, b: standardise_columns(x, g, b, pooled=False, epsilon=1e-5, relu=False)[0], tall, row, row),
+        (lambda x, g, b: scale_columns(x, g, b, True), tall, row, row),
         (lambda x: normalise_rows(x, epsilon=1e-2), tall),
         (lambda x: normalise_rows(x, epsilon=1e-2, centre=True, share=1 / width), tall),
     ]
@@ -101,6 +103,18 @@ def test_plain_definitions_match_pytorch():
     torch.testing.assert_close(normalise_rows(x, epsilon=1e-5, centre=True, share=1 / 5), F.layer_norm(x, [5]))
     batch = standardise_columns(x, ones, zeros, pooled=False, epsilon=1e-5, relu=False)[0]
     torch.testing.assert_close(batch, F.batch_norm(x, None, None, training=True))
+
+
+def test_the_sum_over_all_pairs_is_the_dense_formula():
+    u, v = (0.3 * torch.randn(2, 300, 5, dtype=torch.float64)).requires_grad_()
+    blocked, whole = exp_gram_product(u, v), (u @ u.T).exp() @ v
+    torch.testing.assert_close(blocked, whole)
+    torch.testing.assert_close(*(torch.autograd.grad(out.sin().sum(), [u, v]) for out in (blocked, whole)))
+
+
+def test_the_exponential_is_exact_over_the_range_of_a_cosine():
+    u = torch.linspace(-1, 1, 101).unsqueeze(1)
+    torch.testing.assert_close(exp_gram_product(u, torch.eye(101)), (u @ u.T).exp(), rtol=5e-7, atol=0)
 
 
 def test_nearly_equal_rows_keep_their_variance():

@@ -6,8 +6,7 @@ from torch import Tensor, nn
 from gearflow.models.norms.running import RunningMoments
 from gearflow.models.slots import Norm
 from gearflow.models.topology import Topology
-from gearflow.ops.epilogue import plain_epilogue
-from gearflow.ops.normalise import standardise_columns
+from gearflow.ops.normalise import scale_columns, standardise_columns
 from gearflow.spec.study import Settings
 
 EPSILON = 1e-5
@@ -24,7 +23,7 @@ class BatchNorm(Norm):
     def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
         if not self.training:
             slope = self.gain * torch.rsqrt(self.running.variance + EPSILON)
-            return plain_epilogue(torch.addcmul(self.bias - self.running.mean * slope, x, slope), None, relu)
+            return scale_columns(x, slope, self.bias - self.running.mean * slope, relu)
         out, mean, variance = standardise_columns(x, self.gain, self.bias, pooled=False, epsilon=EPSILON, relu=relu)
         self.running.update(mean, variance, len(x))
         return out

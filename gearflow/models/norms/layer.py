@@ -5,8 +5,7 @@ from torch import Tensor, nn
 
 from gearflow.models.slots import Norm
 from gearflow.models.topology import Topology
-from gearflow.ops.epilogue import plain_epilogue
-from gearflow.ops.normalise import normalise_rows
+from gearflow.ops.normalise import normalise_rows, scale_columns
 from gearflow.spec.study import Settings
 
 
@@ -19,4 +18,4 @@ class LayerNorm(Norm):
 
     def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
         standard = normalise_rows(x, epsilon=1e-5, centre=True, share=1 / x.shape[1])
-        return plain_epilogue(torch.addcmul(self.bias, standard, self.gain), None, relu)
+        return scale_columns(standard, self.gain, self.bias, relu)

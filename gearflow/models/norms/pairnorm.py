@@ -5,8 +5,7 @@ from torch import Tensor
 
 from gearflow.models.slots import Norm
 from gearflow.models.topology import Topology
-from gearflow.ops.epilogue import plain_epilogue
-from gearflow.ops.normalise import normalise_rows, standardise_columns
+from gearflow.ops.normalise import normalise_rows, scale_columns, standardise_columns
 from gearflow.spec.study import Settings
 
 EPSILON = 1e-6
@@ -32,11 +31,11 @@ class ScaleIndividually(PairNorm):
     """PN-SI: s C_i / √(ε + |C_i|²)."""
 
     def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
-        return plain_epilogue(self.scale * normalise_rows(x - x.mean(0), epsilon=EPSILON), None, relu)
+        return scale_columns(normalise_rows(x - x.mean(0), epsilon=EPSILON), self.scale, self.shift, relu)
 
 
 class ScaleAndCentre(PairNorm):
     """PN-SCS: s H_i / √(ε + |H_i|²) − m."""
 
     def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
-        return plain_epilogue(torch.addcmul(-x.mean(0), self.scale, normalise_rows(x, epsilon=EPSILON)), None, relu)
+        return scale_columns(normalise_rows(x, epsilon=EPSILON), self.scale, -x.mean(0), relu)

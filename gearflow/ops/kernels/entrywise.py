@@ -1,5 +1,6 @@
 """Kernels that treat a contiguous matrix as one long row, which LLVM vectorises by itself."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gearflow.ops.kernels.arguments import Block, Floats, Mask, at
 from gearflow.ops.kernels.launch import Kernel, helper
 
 HASH_FACTORS = (0x21F0AAAD, 0x735A2D97)
+_TAYLOR = np.array([1 / math.factorial(power) for power in range(10, -1, -1)], np.float32)
 
 
 @intrinsic
@@ -47,3 +49,13 @@ def drop(block: Block, width: int, x: Floats, mask: Mask, out: Floats) -> None:
 def scale_and_add(block: Block, width: int, factor: float, x: Floats, y: Floats, out: Floats) -> None:
     for k in range(block.start * width, block.stop * width):
         out[k] = factor * x[k] + y[k]
+
+
+@Kernel
+def exp_within_one(block: Block, width: int, x: Floats) -> None:
+    """x ← exp(x) for |x| ≤ 1, where the Taylor series to x¹⁰ is exact in float32, and needs no range reduction."""
+    for k in range(block.start * width, block.stop * width):
+        series = np.float32(0)
+        for term in range(len(_TAYLOR)):
+            series = series * x[k] + _TAYLOR[term]
+        x[k] = series

@@ -1,0 +1,52 @@
+"""A sum over all pairs of nodes that never holds a nodes × nodes matrix."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from gearflow.ops.kernels import entrywise
+from gearflow.ops.kernels.launch import has_kernels
+from gearflow.ops.linear import linear
+
+_COLUMNS_AT_ONCE = 128
+
+
+def exp_gram_product(u: Tensor, v: Tensor) -> Tensor:
+    """exp(U Uᵀ) V, a few columns of the exponential at a time. No row of U may be longer than 1."""
+    return _ExpGramProduct.apply(u, v)
+
+
+def _stretches(u: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    for start in range(0, len(u), _COLUMNS_AT_ONCE):
+        columns = slice(start, start + _COLUMNS_AT_ONCE)
+        weights = linear(u, u[columns].T)
+        if has_kernels(weights):
+            entrywise.exp_within_one(weights.shape[0], weights.shape[1], weights)
+        else:
+            weights.exp_()
+        yield columns, weights
+
+
+class _ExpGramProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, u: Tensor, v: Tensor) -> Tensor:
+        ctx.save_for_backward(u, v)
+        out = torch.zeros_like(v)
+        for columns, weights in _stretches(u):
+            out += linear(weights, v[columns])
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        """E = exp(U Uᵀ) is symmetric, so V's gradient is E G, and U's is (E ⊙ (G Vᵀ + V Gᵀ)) U."""
+        u, v = ctx.saved_tensors
+        left, right = torch.cat([gradient, v], dim=1), torch.cat([v, gradient], dim=1)
+        for_u, for_v = torch.zeros_like(u), torch.zeros_like(v)
+        for columns, weights in _stretches(u):
+            for_v += linear(weights, gradient[columns])
+            for_u += linear(weights.mul_(linear(left, right[columns].T)), u[columns])
+        return for_u, for_v
