@@ -5,7 +5,7 @@ from torch import Tensor
 from gearflow.models.dense import MLP
 from gearflow.models.network import Inputs, Network, Output, Watcher
 from gearflow.ops.aggregate import aggregate
-from gearflow.ops.dropout import draw_mask, dropout
+from gearflow.ops.dropout import draw_mask, sparse_dropout
 from gearflow.ops.sparse import Sparse
 from gearflow.spec.study import Settings
 
@@ -23,11 +23,11 @@ class APPNP(Network):
     def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
         start = self.mlp(inputs.features, draw_mask(self.settings["dropout"], self.training))
         alpha, graph = self.settings["teleport"], inputs.graph
-        values, start_share = (1 - alpha) * graph.operator("symmetric").values, alpha * start
+        operator, start_share = Sparse(graph.pattern, (1 - alpha) * graph.operator("symmetric").values), alpha * start
 
         def step(index: int, z: Tensor) -> Tensor:
-            kept = dropout(values, draw_mask(self.settings["edge_dropout"], self.training))
-            return aggregate(Sparse(graph.pattern, kept), z, plus=start_share)
+            kept = sparse_dropout(operator, draw_mask(self.settings["edge_dropout"], self.training))
+            return aggregate(kept, z, plus=start_share)
 
         scores = self.iterate(step, start, watch)
         return Output(scores, scores)

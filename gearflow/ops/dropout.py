@@ -3,6 +3,8 @@
 No mask is stored: the backward pass works it out again. It is the same on any device and with any number of threads.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -13,8 +15,9 @@ from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import entrywise
 from gearflow.ops.kernels.arguments import KEEP_ALL, Mask
 from gearflow.ops.kernels.launch import has_kernels
+from gearflow.ops.sparse import Sparse
 
-__all__ = ["KEEP_ALL", "Mask", "draw_mask", "dropout", "plain_dropout"]
+__all__ = ["KEEP_ALL", "Mask", "draw_mask", "dropout", "plain_dropout", "sparse_dropout"]
 
 _WORD = 2**32
 
@@ -42,6 +45,24 @@ def dropout(x: Tensor, mask: Mask) -> Tensor:
     if mask is KEEP_ALL:
         return x
     return _Dropout.run(x.contiguous(), mask) if has_kernels(x) else plain_dropout(x, mask)
+
+
+def sparse_dropout(x: Sparse, mask: Mask) -> Sparse:
+    """Dropout on the stored entries."""
+    return x if mask is KEEP_ALL else _Masked(x.pattern, dropout(x.values, mask), x, mask)
+
+
+@dataclass(frozen=True, eq=False)
+class _Masked(Sparse):
+    whole: Sparse
+    mask: Mask
+
+    @cached_property
+    def transposed(self) -> Sparse:
+        """Masking the kept transpose again is far faster than reordering the masked values."""
+        (pattern, places), out = self.pattern.transposed, new_floats(self.pattern.entries)
+        entrywise.drop_moved(pattern.entries, 1, self.whole.transposed.values, places, self.mask, out)
+        return Sparse(pattern, out)
 
 
 def _drop(x: Tensor, mask: Mask) -> Tensor:

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.buffers import new_floats
-from gearflow.ops.dropout import KEEP_ALL, Mask, dropout
+from gearflow.ops.dropout import KEEP_ALL, Mask, dropout, sparse_dropout
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
 from gearflow.ops.fused import Fused
 from gearflow.ops.kernels import dense as kernels
@@ -23,8 +23,7 @@ def linear(
 ) -> Tensor:
     """ReLU(mask(x) weight + bias), with weight as (inputs, outputs). A sparse x is masked on its entries alone."""
     if isinstance(x, Sparse):
-        masked = x if mask is KEEP_ALL else Sparse(x.pattern, dropout(x.values, mask))
-        return aggregate(masked, weight, bias, relu=relu)
+        return aggregate(sparse_dropout(x, mask), weight, bias, relu=relu)
     if not has_kernels(x):
         return plain_linear(x, weight, bias, mask, relu)
     inputs, outputs = weight.shape

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gearflow.ops.kernels.arguments import Block, Floats, Mask, at
+from gearflow.ops.kernels.arguments import Block, Floats, Ints, Mask, at
 from gearflow.ops.kernels.launch import Kernel, helper
 
 HASH_FACTORS = (0x21F0AAAD, 0x735A2D97)
@@ -43,6 +43,13 @@ def drop_stretch(x: Floats, first: int, count: int, mask: Mask, out: Floats) -> 
 def drop(block: Block, width: int, x: Floats, mask: Mask, out: Floats) -> None:
     first = block.start * width
     drop_stretch(at(x, first), first, (block.stop - block.start) * width, mask, at(out, first))
+
+
+@Kernel
+def drop_moved(block: Block, width: int, x: Floats, places: Ints, mask: Mask, out: Floats) -> None:
+    """Mask entries that have been reordered, each as it would be at its old place."""
+    for k in range(block.start, block.stop):
+        out[k] = x[k] * (mask.scale if _survives(places[k], mask.key, mask.threshold) else np.float32(0))
 
 
 @Kernel
