@@ -113,7 +113,7 @@ class _Builder:
         if type(event) is yaml.AliasEvent:
             if event.anchor not in self.anchors:
                 self.problems.stop(
-                    place, f"no finished anchor above is called {quoted(event.anchor)}. Define it before its use."
+                    place, f"no finished anchor above is called {quoted(str(event.anchor))}. Define it before its use."
                 )
             node, values, height = self.anchors[event.anchor]
             self._count(place, values, depth + height)
