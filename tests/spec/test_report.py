@@ -1,6 +1,5 @@
 import jsonschema
 import pytest
-from ruamel.yaml import YAML
 
 from gearflow.spec.load import load_spec
 from gearflow.spec.problems import SpecError
