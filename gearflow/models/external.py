@@ -43,7 +43,8 @@ class Wrapped(nn.Module):
         extras = {name: value for name, value in extras.items() if name in self.names}
         if "edge_weight" in self.names and graph.weighted:
             extras["edge_weight"] = graph.edges[1]
-        out = self.module(*arguments, **extras)
+        # Copies, since a module that works in place would change the features, the graph or an earlier layer.
+        out = self.module(*map(Tensor.clone, arguments), **{name: value.clone() for name, value in extras.items()})
         if not isinstance(out, Tensor) or out.shape != (graph.nodes, self.width):
             found = f"shape {tuple(out.shape)}" if isinstance(out, Tensor) else f"a {type(out).__name__}"
             name, wanted = type(self.module).__name__, (graph.nodes, self.width)

@@ -17,8 +17,7 @@ class PlugIn(Network):
         self.model = Wrapped(model, classes)
 
     def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
-        # Copies, since a model that works in place would change them for every later epoch.
-        scores = self.model(inputs.graph, as_dense(inputs.features).clone(), inputs.graph.edges[0].clone())
+        scores = self.model(inputs.graph, as_dense(inputs.features), inputs.graph.edges[0])
         if watch:
             watch(scores, None)
         return Output(scores, scores)

@@ -28,7 +28,7 @@ class Learner:
         self.seed, self.device = seed, torch.device(device)
         self.has_plugin = bool(plugins.references(settings))
         x = task.features
-        features = Sparse.of(x, device) if isinstance(x, csr_array) else torch.tensor(x, device=device)
+        features = Sparse.of(x, device) if isinstance(x, csr_array) else torch.as_tensor(x, device=device)
         graph = Topology.of(task.adjacency, task.diameter, device)
         self.inputs = Inputs(features, graph, task.train, task.labels[task.train])
         self.train, self.labels = (torch.tensor(a, device=device) for a in (task.train, self.inputs.train_labels))

@@ -80,6 +80,14 @@ def test_own_parts_fill_the_slots(own):
     torch.testing.assert_close(network(inputs).scores, c(b(first, None).tanh().relu() / 2, None))
 
 
+@pytest.mark.parametrize("slot", ["use", "backbone"])
+def test_a_part_that_works_in_place_leaves_the_task_alone(own, slot):
+    settings = small_settings(own + "Net", width=8) if slot == "use" else small_settings("gcn", backbone=own + "Net")
+    before = TASK.features.copy()
+    assert train(TASK, settings, seed=0).status == "ok"
+    assert (before == TASK.features).all()
+
+
 def test_a_trial_says_why_a_part_cannot_work(own):
     settings = small_settings("gcn")
     assert try_model(settings | {"norm": own + "Squash"}) is None

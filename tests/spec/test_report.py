@@ -1,5 +1,6 @@
 import jsonschema
 import pytest
+import yaml
 
 from gearflow.spec.load import load_spec
 from gearflow.spec.problems import SpecError
@@ -118,6 +119,6 @@ def test_only_a_declared_time_needs_the_machine_alone(load):
 
 def test_schema_agrees_with_the_checks():
     schema = {"type": "object", "properties": report_schema()}
-    jsonschema.validate(YAML().load(DECLARED), schema)
+    jsonschema.validate(yaml.safe_load(DECLARED), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"figures": {"a": {"kind": "pie"}}}, schema)
