@@ -93,14 +93,13 @@ def stage_seconds(stage: str, folder: Path) -> float:
 
 
 def growth() -> None:
-    folders = {nodes: Path(str(nodes)).resolve() for nodes in (17_000, 170_000)}
-    for nodes, folder in folders.items():
-        write_citation_graph(folder, nodes)
     idle = isolated(time.perf_counter)[1]
-    for stage in ("prepare", "statistics", "split and mask", "train"):
-        (small, small_peak), (large, large_peak) = (isolated(stage_seconds, stage, f) for f in folders.values())
-        memory = f"{small_peak - idle:.0f} MB to {large_peak - idle:.0f} MB"
-        print(f"{stage}, 17,000 to 170,000 nodes: {small:.2f} s to {large:.2f} s ({large / small:.1f} ×), {memory}")
+    for nodes in (17_000, 170_000, 1_700_000):
+        folder = Path(str(nodes)).resolve()
+        write_citation_graph(folder, nodes)
+        for stage in ("prepare", "statistics", "split and mask", "train"):
+            spent, peak = isolated(stage_seconds, stage, folder)
+            print(f"{nodes:,} nodes, {stage}: {spent:.2f} s, {peak - idle:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# About 40 minutes of one core, most of it GCNII on CiteSeer. docs/models.md has the results.
+# About 30 minutes of one core, most of it GCNII on CiteSeer. docs/models.md has the results.
 title: The baselines beside their published accuracies
 datasets: [cora, citeseer]
 recipe: authors
