@@ -64,11 +64,19 @@ class GearGNN(nn.Module):
         return super().__getstate__() | {"_prepared": {}, "_last": None}
 
     def _once(self, name: str, prepare: Any, *sources: Any) -> Any:
-        stamp = [(id(source), source._version) if isinstance(source, Tensor) else source for source in sources]
+        stamp = list(map(_stamp, sources))
         if name not in self._prepared or self._prepared[name][0] != stamp:
             # Holding the sources keeps other tensors from taking their ids.
-            self._prepared[name] = stamp, sources, prepare(*sources)
+            with torch.inference_mode(False):  # training may follow
+                self._prepared[name] = stamp, sources, prepare(*sources)
         return self._prepared[name][2]
+
+
+def _stamp(source: Any) -> Any:
+    """Differs for another tensor, and after an edit in place. A tensor that counts no edits never matches."""
+    if not isinstance(source, Tensor):
+        return source
+    return object() if source.is_inference() else (id(source), source._version)
 
 
 def _topology(edge_index: Tensor, edge_weight: Tensor | None, nodes: int, dtype: torch.dtype) -> Topology:

@@ -46,7 +46,7 @@ class Network(nn.Module):
 
     def __init__(self, features: int, classes: int, settings: Settings) -> None:
         super().__init__()
-        self.features, self.classes, self.settings = features, classes, settings
+        self.classes, self.settings = classes, settings
 
     def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
         raise NotImplementedError

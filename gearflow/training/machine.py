@@ -12,7 +12,8 @@ import torch
 from gearflow.errors import InputError
 from gearflow.ops.buffers import reusing_buffers
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGEST_KEPT = 32 * 2**20  # larger blocks would fragment the heap
 
 
 @contextmanager
@@ -48,8 +49,8 @@ def seed_generators(seed: int, device: torch.device) -> None:
 
 @cache
 def _keep_freed_memory() -> None:
-    """glibc hands large blocks back to the system when they are freed, and every epoch would fault them in again."""
+    """glibc hands blocks back to the system when they are freed, and every epoch would fault them in again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)

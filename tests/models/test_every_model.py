@@ -52,8 +52,10 @@ TASK = clustered_task()
 
 # Janossy pooling has an oracle of its own, in test_parts.py.
 ORDERLESS = [case for case in CASES if case[1].get("backbone") != "janossy"]
-# An LSTM over neighbours, and PyG's layers, make tensors whose shapes depend on values.
-STATIC = [case for case in ORDERLESS if case[1].get("backbone", "gcn").islower()]
+# PyG's layers, and an LSTM over sampled neighbours, make tensors whose shapes depend on values.
+STATIC = [case for case in ORDERLESS if case[1].get("backbone", "gcn").islower()] + [
+    ("geargnn", {"backbone": "janossy"})
+]
 
 
 def over(cases):

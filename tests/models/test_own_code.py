@@ -124,6 +124,15 @@ def test_geargnn_learns_in_a_pyg_script(data):
     assert (predicted == data.y)[~data.train_mask].float().mean() > 0.7
 
 
+def test_geargnn_trains_after_inference_mode(data):
+    model = GearGNN(FEATURES, CLASSES, num_layers=4, backbone="gat").eval()
+    with torch.inference_mode():
+        copied, shared = model(data.x.clone(), data.edge_index.clone()), model(data.x, data.edge_index)
+    scores = model(data.x, data.edge_index)
+    scores.sum().backward()
+    assert torch.equal(scores, copied) and torch.equal(scores, shared)
+
+
 def test_geargnn_takes_directed_weighted_edges_as_pyg_does(data):
     edge_index = data.edge_index[:, ::3].clone()
     weights = torch.rand(edge_index.shape[1]) + 0.5
