@@ -1,7 +1,9 @@
 """Faults that one process can inject. Those that take whole processes are in test_recovery.py."""
 
-import errno
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -132,13 +134,15 @@ def test_an_impossible_split_stops_only_its_own_runs(project):
     assert project.results("greedy").summary.note[0].startswith("not run: dataset shop")
 
 
-def test_a_read_only_folder_gives_a_plain_message(project, cli, monkeypatch):
-    def refuse(*arguments, **options):  # permissions would not stop root
-        raise OSError(errno.EROFS, "Read-only file system")
-
+def test_a_read_only_folder_gives_a_plain_message(project):
     project.spec("models: [gcn]")
-    monkeypatch.setattr(lifetime.Path, "mkdir", refuse)
-    assert f"Cannot write in {project.folder}: Read-only file system" in cli("run", status=2)
+    obeying_permissions = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*obeying_permissions, sys.executable, "-c", "from gearflow.cli.main import main; main()", "run"]
+    project.folder.chmod(0o555)
+    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+    project.folder.chmod(0o755)
+    assert done.returncode == 2
+    assert f"Cannot write in {project.folder}: Permission denied" in done.stderr
 
 
 def test_a_second_build_is_refused(project, cli, monkeypatch):
