@@ -77,11 +77,15 @@ def end(build: Build) -> None:
     shutil.rmtree(build.folder, ignore_errors=True)
 
 
+def is_running(build: Build) -> bool:
+    return build.file.exists() and _may_be_alive(*build.owner)
+
+
 def exit_with(build: Build, also_alive: Callable[[], bool] = lambda: True) -> None:
     """End this process when the build is over, even if the build's own process was killed outright."""
 
     def watch() -> None:
-        while build.file.exists() and _may_be_alive(*build.owner) and also_alive():
+        while is_running(build) and also_alive():
             time.sleep(_WATCH_ON_CLUSTER_SECONDS if build.capacity.cluster else _WATCH_SECONDS)
         os._exit(1)
 

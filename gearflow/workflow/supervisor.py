@@ -10,6 +10,7 @@ from gearflow.results.store import LOG, Record, run_file, write_record
 from gearflow.workflow import machine
 from gearflow.workflow.build import Build, Job
 from gearflow.workflow.identity import PlannedRun, portable
+from gearflow.workflow.lifetime import is_running
 
 JOB_COMMAND = (sys.executable, "-P", "-m", "gearflow.workflow.job")
 """With -P, a `random.py` in the user's folder cannot stand in for the library's."""
@@ -19,7 +20,8 @@ def supervise(build: Build, name: str) -> int:
     """Start the job's worker, and again after each run that it dies in. Returns the worker's last exit status."""
     marker = current_run_file(build.jobs[name])
     while status := subprocess.call([*JOB_COMMAND, "work", name]):
-        if not marker.exists():
+        # A worker also stops when its build ends, and that is no fault of its run.
+        if not (marker.exists() and is_running(build)):
             return status
         planned = pickle.loads(marker.read_bytes())
         marker.unlink()

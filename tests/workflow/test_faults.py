@@ -1,6 +1,7 @@
 """Faults that one process can inject. Those that take whole processes are in test_recovery.py."""
 
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -8,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from gearflow.results.store import LOG, run_file, stored_ids
+from gearflow.results.store import LOG, read_record, run_file, stored_ids, write_bytes
 from gearflow.training.diagnostics import diagnose
-from gearflow.workflow import lifetime, machine
+from gearflow.workflow import lifetime, machine, supervisor
 from gearflow.workflow.lifetime import lock_folder
 
 MINE = "{name: mine, use: 'troubled.py:Troubled', trouble: %s}"
@@ -150,3 +151,22 @@ def test_a_second_build_is_refused(project, cli, monkeypatch):
     project.spec("models: [gcn]")
     with lock_folder():
         assert "Another build is running" in cli("run", status=2)
+
+
+@pytest.mark.parametrize("build_ends", [False, True])
+def test_a_worker_that_stops_with_its_build_has_not_failed(project, monkeypatch, build_ends):
+    project.spec("models: [gcn]\nseeds: 1")
+    build = project.plan()
+    build.save()
+    name, job = next((name, job) for name, job in build.jobs.items() if job in build.training)
+    statuses = [1, 0]
+
+    def worker(command):
+        write_bytes(supervisor.current_run_file(job), pickle.dumps(job.runs[0]))
+        if build_ends:
+            build.file.unlink(missing_ok=True)
+        return statuses.pop(0)
+
+    monkeypatch.setattr(supervisor.subprocess, "call", worker)
+    assert supervisor.supervise(build, name) == build_ends
+    assert (read_record(job.runs[0].id) is None) is build_ends
