@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from gearflow.models.dense import Dense
 from gearflow.models.network import Inputs
+from gearflow.ops.dropout import draw_key
 from gearflow.ops.normalise import normalise_rows
 from gearflow.ops.overlap import overlap
 from gearflow.ops.sparse import Pattern
@@ -39,7 +40,7 @@ class Contrast(nn.Module):
     def forward(self, embedding: Tensor, inputs: Inputs) -> Tensor:
         if inputs not in self.samplers:
             self.samplers = {inputs: PairSampler(inputs, self.classes, self.settings)}
-        random = np.random.default_rng(int(torch.randint(2**63 - 1, (), device="cpu")))
+        random = np.random.default_rng(draw_key())
         return self.loss(embedding, self.samplers[inputs].draw(random))
 
     def loss(self, embedding: Tensor, pairs: Pairs) -> Tensor:

@@ -17,19 +17,23 @@ from gearflow.ops.kernels.arguments import KEEP_ALL, Mask
 from gearflow.ops.kernels.launch import has_kernels
 from gearflow.ops.sparse import Sparse
 
-__all__ = ["KEEP_ALL", "Mask", "draw_mask", "dropout", "plain_dropout", "sparse_dropout"]
+__all__ = ["KEEP_ALL", "Mask", "draw_key", "draw_mask", "dropout", "plain_dropout", "sparse_dropout"]
 
 _WORD = 2**32
 
 
+def draw_key() -> int:
+    """A key from PyTorch's CPU generator, so that `torch.manual_seed` fixes what is drawn with it."""
+    return int(torch.randint(2**63 - 1, (), device="cpu"))
+
+
 def draw_mask(rate: float, training: bool = True) -> Mask:
-    """A new mask that drops the share `rate`, keyed from PyTorch's CPU generator."""
+    """A new mask that drops the share `rate`."""
     if not training or rate == 0:
         return KEEP_ALL
     if not 0 < rate < 1:
         raise ValueError(f"a dropout rate must lie in [0, 1), but got {rate}")
-    key = int(torch.randint(2**63 - 1, (), device="cpu"))
-    return Mask(key, min(max(round(rate * _WORD), 1), _WORD - 1), 1 / (1 - rate))
+    return Mask(draw_key(), min(max(round(rate * _WORD), 1), _WORD - 1), 1 / (1 - rate))
 
 
 def plain_dropout(x: Tensor, mask: Mask) -> Tensor:

@@ -95,7 +95,7 @@ class Learner:
         if self.has_plugin:
             self.network.train(training)
             return
-        for module in self._modules:  # a tenth of the time of `train()`, which a plug-in may override
+        for module in self._modules:  # quicker than `train()`, which a plug-in may override
             module.__dict__["training"] = training
 
     def _reseed(self, *purpose: str | int) -> None:

@@ -86,11 +86,11 @@ def _run_epochs(
     saved = time.perf_counter()
     while progress.epochs < settings["epochs"] and progress.epochs - progress.best_epoch < patience:
         start = _clock()
-        loss = learner.step(progress.epochs + 1)
+        loss = learner.step(progress.epochs + 1).item()
         rank = judge.rank(_scores(learner)) if judge else []
-        if not all(map(math.isfinite, [loss.item(), *rank])):
+        if not all(map(math.isfinite, [loss, *rank])):
             return False
-        progress.train_loss.append(loss.item())
+        progress.train_loss.append(loss)
         progress.val_score += rank[:1]
         if rank > progress.best_rank:
             progress.best_epoch, progress.best_rank, progress.best = progress.epochs, rank, learner.snapshot()
