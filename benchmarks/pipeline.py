@@ -16,10 +16,10 @@ from gearflow.graphs import storage
 from gearflow.graphs.prepare import prepare
 from gearflow.graphs.statistics import statistics
 from gearflow.graphs.tasks import make_task
+from gearflow.host import cores
 from gearflow.spec.recipes import model_settings
 from gearflow.spec.study import Dataset
 from gearflow.training.loop import train
-from gearflow.workflow.machine import cores
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ("snakemake", "--cores", "8", "all")

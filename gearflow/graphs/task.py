@@ -1,6 +1,6 @@
 """What one run learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,3 +22,5 @@ class Task:
     validation: np.ndarray
     test: np.ndarray
     diameter: int
+    holdout: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """The test nodes that no seed of this split trains or validates on."""

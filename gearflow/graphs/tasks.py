@@ -10,7 +10,7 @@ from gearflow.graphs.fills import FILLS
 from gearflow.graphs.graph import Graph
 from gearflow.graphs.masks import Mask
 from gearflow.graphs.matrices import Matrix, compact, dense, row_of_entries, side_by_side, stored
-from gearflow.graphs.splits import split_nodes
+from gearflow.graphs.splits import held_out, split_nodes
 from gearflow.graphs.task import Task
 from gearflow.spec.study import Settings
 
@@ -20,9 +20,11 @@ _COLUMNS_AT_ONCE = 64
 
 def make_task(graph: Graph, settings: Settings, seed: int, diameter: int) -> Task:
     """The task under the data options in `settings`. One seed gives every model the same split and mask."""
-    train, validation, test = split_nodes(graph, settings.get("split", "auto"), seed)
+    split = settings.get("split", "auto")
+    train, validation, test = split_nodes(graph, split, seed)
+    holdout = held_out(graph, 0 if isinstance(split, str) else split.get("holdout", 0))
     features = make_features(graph, settings, seed)
-    return Task(graph.adjacency, features, graph.labels, graph.classes, train, validation, test, diameter)
+    return Task(graph.adjacency, features, graph.labels, graph.classes, train, validation, test, diameter, holdout)
 
 
 def make_features(graph: Graph, settings: Settings, seed: int) -> Matrix:

@@ -49,6 +49,7 @@ _SWITCHED = {
     "drop_edge": "sampling:DropEdges",
     "neighbours": "sampling:SampleNeighbours",
     "contrast_weight": "contrast:Contrast",
+    "self_training": "self_training:SelfTraining",
 }
 
 

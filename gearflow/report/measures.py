@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from gearflow.spec.report_keys import SHARES
 
+_PARTS = {"test": "test", "val": "validation", "holdout": "held-out"}
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -48,15 +50,14 @@ class Measure:
 def _share(name: str) -> Measure:
     part, metric = name.split("_", 1)
     words = {"macro_f1": "macro F1", "roc_auc": "ROC AUC"}.get(metric, metric.replace("_", " "))
-    return Measure(name, f"{'validation' if part == 'val' else part} {words}", unit="%")
+    return Measure(name, f"{_PARTS[part]} {words}", unit="%")
 
 
 MEASURES = {
     measure.name: measure
     for measure in (
         *map(_share, SHARES),
-        Measure("test_loss", "test loss", higher_is_better=False),
-        Measure("val_loss", "validation loss", higher_is_better=False),
+        *(Measure(f"{part}_loss", f"{words} loss", higher_is_better=False) for part, words in _PARTS.items()),
         Measure("parameters", "parameters", higher_is_better=False, ranks=False),
         Measure("best_epoch", "best epoch", higher_is_better=False, ranks=False),
         Measure("train_seconds", "training time", higher_is_better=False, unit="s"),

@@ -24,6 +24,7 @@ ONE_OR_TWO = Number(1, 2, whole=True)
 GAT = one_of("backbone", "gat")
 GEAR = one_of("skip", "gear")
 CONTRAST = positive("contrast_weight")
+SELF_TRAINED = positive("self_training")
 USES_EDGES = Needs("backbone", lambda backbone: backbone != "linear", "`backbone` is not linear")
 RECIPES = {
     "best": "The strongest settings that we know, so that no baseline is weak by accident",
@@ -65,6 +66,10 @@ TRAINING = (
            "The validation metric behind the best epoch, `patience`, `tune` and `predict`.", varies="sweep"),
     Option("class_weight", Choice(("none", "balanced")), "none",
            "`balanced` gives each class the same total weight in the loss.", TRAINED),
+    Option("self_training", WEIGHT, 0.0,
+           "The weight of a loss on all nodes, whose targets are the model's own sharpened predictions.", TRAINED),
+    Option("self_training_steps", Number(0, 1000, whole=True), 10,
+           "The steps for which those targets spread along the edges.", TRAINED, SELF_TRAINED),
 )
 
 RUNNING = (

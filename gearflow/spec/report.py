@@ -86,6 +86,11 @@ class _Checker:
         return {option for run in self.scope.runs for option in (*run.tuned, *run.ranges)}
 
     @cached_property
+    def holds_out(self) -> bool:
+        splits = (run.settings["split"] for run in self.scope.runs)
+        return not self.scope.runs or any(isinstance(split, Mapping) and split.get("holdout") for split in splits)
+
+    @cached_property
     def dimensions(self) -> set[str]:
         return {*self.values, *self.tuned, *self.scope.options}
 
@@ -162,6 +167,10 @@ class _Checker:
         diagnosed = not self.scope.runs or any(run.settings.get("diagnostics") for run in self.scope.runs)
         if (kind.needs_diagnostics or checked.get("value") in words.DIAGNOSTICS) and not diagnosed:
             self.complain(place, "this shows diagnostics. Add `diagnostics: true` to the spec; nothing is retrained.")
+        if checked.get("value", "").startswith("holdout_") and not self.holds_out:
+            self.complain(
+                place, "no split holds nodes out. Add `holdout: 0.4` to a split by shares."
+            )
         if kind is words.FIGURES["by-layer"] and "value" in checked:
             self.one_of((*place, "value"), checked["value"], words.DIAGNOSTICS, "measured at every layer")
         return checked

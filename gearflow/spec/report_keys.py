@@ -7,12 +7,12 @@ from typing import Any
 
 SHARES = tuple(
     f"{part}_{metric}"
-    for part in ("test", "val")
+    for part in ("test", "val", "holdout")
     for metric in ("accuracy", "macro_f1", "roc_auc", "average_precision")
 )
 TIMINGS = ("train_seconds", "epoch_seconds")
 DIAGNOSTICS = ("numerical_rank", "effective_rank", "dirichlet_energy", "mad")
-VALUES = (*SHARES, "test_loss", "val_loss", "parameters", "best_epoch", *TIMINGS, *DIAGNOSTICS)
+VALUES = (*SHARES, "test_loss", "val_loss", "holdout_loss", "parameters", "best_epoch", *TIMINGS, *DIAGNOSTICS)
 """What can be measured of one run."""
 
 GRAPH_FACTS = ("nodes", "edges", "features", "classes", "components", "largest_component", "diameter")

@@ -4,14 +4,15 @@ import random
 from collections.abc import Mapping
 
 import numpy as np
-import psutil
 import torch
 import torch.nn.functional as F
 from scipy.sparse import csr_array
 from torch import Tensor
 
 from gearflow.graphs.task import Task
+from gearflow.host import free_memory_bytes
 from gearflow.models.network import Inputs, Output, Watcher, build
+from gearflow.models.parts import part
 from gearflow.models.topology import Topology
 from gearflow.ops.sparse import Sparse
 from gearflow.seeds import stream
@@ -36,6 +37,8 @@ class Learner:
         if settings.get("class_weight") == "balanced":
             counts = np.bincount(self.inputs.train_labels, minlength=task.classes)
             self.class_weights = torch.tensor(1 / np.maximum(counts, 1), dtype=torch.float32, device=device)
+        self_training = part("self_training", settings)
+        self.self_training = self_training(self.inputs, task.classes, settings) if self_training else None
 
         self._reseed("weights")
         self.network = build(x.shape[1], task.classes, settings).to(device)
@@ -57,6 +60,8 @@ class Learner:
         loss = F.cross_entropy(output.scores.index_select(0, self.train), self.labels, self.class_weights)
         if (penalty := self.network.penalty(self.inputs, output)) is not None:
             loss = loss + penalty
+        if self.self_training:
+            loss = loss + self.self_training.loss(output.scores)
         self.optimiser.step(loss, number)
         return loss.detach()
 
@@ -107,4 +112,4 @@ class Learner:
 
 
 def _free_memory(device: torch.device) -> int:
-    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else psutil.virtual_memory().available
+    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory_bytes()

@@ -112,7 +112,7 @@ def _scores(learner: Learner) -> np.ndarray:
 
 def _measure(task: Task, scores: np.ndarray, judge: Judge | None) -> dict[str, float]:
     measured = {"val_score": judge.rank(scores)[0]} if judge else {}
-    for part, nodes in (("val", task.validation), ("test", task.test)):
+    for part, nodes in (("val", task.validation), ("test", task.test), ("holdout", task.holdout)):
         for name, metric in metrics.defined_metrics(task.labels[nodes], task.classes).items():
             measured[f"{part}_{name}"] = metric(scores[nodes], task.labels[nodes])
     return measured

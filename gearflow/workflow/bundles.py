@@ -5,9 +5,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gearflow import host
 from gearflow.errors import InputError
 from gearflow.results.store import STARTED, run_file
-from gearflow.workflow import cost, machine
+from gearflow.workflow import cost
 from gearflow.workflow.cost import Size
 from gearflow.workflow.identity import PlannedRun
 
@@ -33,8 +34,8 @@ class Capacity:
         """At most `cores`, and never more than this machine has."""
         if cores is not None and cores < 1:
             raise InputError(f"cores must be at least 1, not {cores}.")
-        present = machine.cores()
-        return cls(min(cores or present, present), present, machine.memory_bytes())
+        present = host.cores()
+        return cls(min(cores or present, present), present, host.memory_bytes())
 
     @classmethod
     def of_cluster(cls) -> "Capacity":

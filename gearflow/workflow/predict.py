@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gearflow import host
 from gearflow.errors import InputError
 from gearflow.graphs.graph import Graph
 from gearflow.graphs.prepare import prepare
@@ -19,7 +20,6 @@ from gearflow.graphs.tasks import make_features, make_task
 from gearflow.results.store import read_record, read_weights, run_file, write_bytes
 from gearflow.spec.plugins import references
 from gearflow.spec.study import Dataset, Settings
-from gearflow.workflow import machine
 from gearflow.workflow.choose import choose_runs
 from gearflow.workflow.data import facts_of, graph_of
 from gearflow.workflow.identity import Identifier, Source, portable
@@ -139,7 +139,7 @@ def _refitted(run: Any, task: Task, settings: Settings, graph_id: str) -> dict[s
         raise InputError("--refit: this version of the graph has no labels to train on.")
     if "epochs" in settings:
         settings = {**settings, "epochs": max(1, int(run.best_epoch))}
-    outcome = train(task, settings, int(run.seed), threads=min(int(run.threads), machine.cores()), refit=True)
+    outcome = train(task, settings, int(run.seed), threads=min(int(run.threads), host.cores()), refit=True)
     if outcome.status != "ok":
         raise InputError(f"--refit: seed {run.seed} diverged on all labels. Leave --refit out, or lower `lr`.")
     write_bytes(run_file(run.run_id, name), save(outcome.weights))

@@ -13,12 +13,12 @@ from gearflow.results.cells import Candidate, Cell
 from gearflow.results.folder import Results, make_table, write_results
 from gearflow.results.store import HISTORY, read_json, remove_partial_files, run_file
 from gearflow.results.summary import tabulate
-from gearflow.workflow import machine
 from gearflow.workflow.diagnose import diagnostics_file
 from gearflow.workflow.identity import Identifier
 from gearflow.workflow.layout import OVERVIEW, STATE
 from gearflow.workflow.plan import Plan, Scope, cells_of, joint_fingerprint, paper_plans, plan_specs
 from gearflow.workflow.problems import read_problems
+from gearflow.workflow.provenance import environment
 from gearflow.workflow.stamp import STAMP, write_stamp
 
 _PAGES = ("report.html", "table.md", "table.tex")
@@ -103,7 +103,7 @@ def gather(plan: Plan) -> Results:
         "class_counts": {name: found["class_counts"] for name, found in facts.items()},
         "unavailable": {name: problems[s.id].message for name, s in plan.sources.items() if s.id in problems},
         "report": plan.study.report,
-        "provenance": machine.environment(),
+        "provenance": environment(),
     }
     layers = [{"run_id": run_id, **row} for run_id, rows in measured.items() for row in rows or []]
     drawings = list(_drawings(plan, facts))

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from gearflow import host
 from gearflow.errors import InputError
 from gearflow.results.store import LOCK, LOG, Record, read_json, read_record, run_file
 from gearflow.spec.options import identity
 from gearflow.spec.report import needs_timing
-from gearflow.workflow import cost, machine
+from gearflow.workflow import cost
 from gearflow.workflow.bundles import was_interrupted
 from gearflow.workflow.identity import Identifier, PlannedRun, portable
 from gearflow.workflow.layout import CODE
@@ -46,7 +47,7 @@ class Status:
         if not everything and len(groups) > _MOST_LINES:
             yield "  ... `--all` lists every one."
         if self.core_seconds_left:
-            cores = min(machine.cores(), self.counts.total() - self.counts["done"] - self.counts["diverged"])
+            cores = min(host.cores(), self.counts.total() - self.counts["done"] - self.counts["diverged"])
             yield f"  About {in_words(self.core_seconds_left / cores)} left on {cores} of this machine's cores."
         elif is_current(self.plan.folder, self.plan.fingerprint):
             yield f"  {self.plan.folder}/ is up to date."

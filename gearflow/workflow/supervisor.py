@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from gearflow.results.store import LOG, Record, run_file, write_record
-from gearflow.workflow import machine
 from gearflow.workflow.build import Build, Job
 from gearflow.workflow.identity import PlannedRun, portable
 from gearflow.workflow.lifetime import is_running
+from gearflow.workflow.provenance import environment
 
 JOB_COMMAND = (sys.executable, "-P", "-m", "gearflow.workflow.job")
 """With -P, a `random.py` in the user's folder cannot stand in for the library's."""
@@ -42,7 +42,7 @@ def new_record(planned: PlannedRun, build: Build, status: str, error: str | None
         seed=planned.run.seed,
         code_hash=planned.code_hash,
         data_hash=planned.source.id,
-        environment=machine.environment(),
+        environment=environment(),
         build=build.token,
         description=planned.description,
         error=error,

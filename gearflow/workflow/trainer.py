@@ -17,12 +17,13 @@ from typing import Any
 from filelock import FileLock
 from safetensors.numpy import save
 
+from gearflow import host
 from gearflow.errors import InputError
 from gearflow.graphs.task import Task
 from gearflow.results import store
 from gearflow.results.store import Record, run_file
 from gearflow.training.loop import train
-from gearflow.workflow import cost, machine
+from gearflow.workflow import cost
 from gearflow.workflow.build import Build, Job
 from gearflow.workflow.bundles import needs
 from gearflow.workflow.data import Tasks, facts_of
@@ -94,7 +95,7 @@ class Trainer:
 
     def _train(self, planned: PlannedRun, task: Task, gpu: Gpu | None) -> tuple[Record, dict[str, bytes]]:
         settings = planned.run.settings
-        threads = cost.threads(settings, self.size, machine.cores())
+        threads = cost.threads(settings, self.size, host.cores())
         try:
             self._require_room(planned)
             device = gpu.device if gpu else "cpu"
@@ -134,7 +135,7 @@ class Trainer:
         return self._claims.enter_context(claim(gpus, memory))
 
     def _require_room(self, planned: PlannedRun) -> None:
-        needed, available = cost.least_memory(planned.run.settings, self.size), machine.memory_bytes()
+        needed, available = cost.least_memory(planned.run.settings, self.size), host.memory_bytes()
         if needed > available:
             raise InputError(
                 f"not started: it needs at least {needed / 2**30:,.1f} GiB of memory, and this machine has "

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gearflow.errors import InputError
 from gearflow.graphs.splits import held_out, split_nodes
+from gearflow.graphs.tasks import make_task
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 seeds = st.integers(0, 2**32)
@@ -79,6 +80,9 @@ def test_no_seed_learns_from_the_holdout(make_graph):
     graph, split = make_graph(nodes=100), {"train": 0.2, "validation": 0.2, "holdout": 0.4}
     seen = {node for seed in range(30) for part in split_nodes(graph, split, seed)[:2] for node in part}
     assert len(seen) == 60 and seen.isdisjoint(held_out(graph, 0.4))
+    for other in (split, split | {"validation": 0.4}):
+        assert set(make_task(graph, {"split": other}, 7, 1).holdout) == set(range(100)) - seen
+    assert not len(make_task(graph, {"split": "auto"}, 7, 1).holdout)
 
 
 def test_seeds_take_the_given_splits_in_turn_without_unlabelled_nodes(make_graph):

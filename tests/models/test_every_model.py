@@ -43,6 +43,7 @@ PARTS = [
     {"activation": "elu", "bias": False},
     {"drop_edge": 0.5, "drop_edge_undirected": True, "backbone": "gat"},
     {"drop_edge": 0.3, "neighbours": 2, "aggregation": "max", "norm": "contranorm"},
+    {"self_training": 1},
     {"contrast_from": "train", "contrast_distance": "jaccard", "contrast_reduction": "sum"},
 ]
 CASES = [(name, {}) for name in models()] + [("geargnn", options) for options in PARTS]

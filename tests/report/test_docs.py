@@ -19,5 +19,5 @@ def test_the_examples_are_valid(tmp_path):
 
 
 def test_every_word_of_the_format_is_explained():
-    words = [*TABLES, *FIGURES, *KEYS, *(value for value in VALUES if not value.startswith("val_"))]
+    words = [*TABLES, *FIGURES, *KEYS, *(value for value in VALUES if not value.startswith(("val_", "holdout_")))]
     assert [word for word in words if f"`{word}`" not in PAGE and f"{word}:" not in PAGE] == []

@@ -57,6 +57,7 @@ def test_short_forms_are_spelled_out(load):
         ("figures: {a: {x: layers, colour: model}}", "not a key of `kind: line`"),
         ("figures: {a: {x: layers, series: layers}}", "placed twice"),
         ("figures: {a: {x: layers, value: accuracy}}", "_accuracy`?"),
+        ("tables: {a: {value: holdout_accuracy}}", "no split holds nodes out"),
         ("figures: {a: {kind: spectrum}}", "diagnostics: true"),
         ("figures: {a: {x: layers, value: mad}}", "diagnostics: true"),
         ("figures: {a: {kind: by-layer, value: test_loss}}", "not measured at every layer"),

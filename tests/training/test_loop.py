@@ -52,6 +52,14 @@ def test_the_results_are_those_of_the_best_validation_epoch(select_by):
     assert embeddings.shape == (150, settings["width"])
 
 
+def test_held_out_nodes_get_scores_of_their_own():
+    assert not any(name.startswith("holdout") for name in train(TASK, SETTINGS, seed=0).metrics)
+    task = replace(TASK, holdout=TASK.test[:17])
+    outcome = train(task, SETTINGS, seed=0)
+    right = infer(task, SETTINGS, outcome.weights)[0].argmax(1) == task.labels
+    assert outcome.metrics["holdout_accuracy"] == right[task.holdout].mean() != outcome.metrics["test_accuracy"]
+
+
 def test_a_ranking_metric_is_refused_for_three_classes():
     with pytest.raises(InputError, match="needs two classes"):
         train(TASK, SETTINGS | {"select_by": "roc_auc"}, seed=0)

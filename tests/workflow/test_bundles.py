@@ -2,9 +2,10 @@ from collections import Counter
 
 import pytest
 
+from gearflow import host
 from gearflow.results.store import STARTED, run_file
 from gearflow.spec.recipes import model_settings
-from gearflow.workflow import cost, machine
+from gearflow.workflow import cost
 from gearflow.workflow.bundles import Capacity, needs, pack
 from gearflow.workflow.cost import Size
 
@@ -82,7 +83,8 @@ def test_a_containers_limits_count(tmp_path, monkeypatch, files, cores, memory):
     (tmp_path / "cpu").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(machine, "_CGROUP", tmp_path)
-    monkeypatch.setattr(machine.os, "sched_getaffinity", lambda _: range(16), raising=False)
-    assert machine.cores() == cores
-    assert machine.memory_bytes() == (memory or machine.psutil.virtual_memory().total)
+    monkeypatch.setattr(host, "_CGROUP", tmp_path)
+    monkeypatch.setattr(host.os, "sched_getaffinity", lambda _: range(16), raising=False)
+    assert host.cores() == cores
+    assert host.memory_bytes() == (memory or host.psutil.virtual_memory().total)
+    assert (host.free_memory_bytes() <= 1000) == bool(memory)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from gearflow import host
 from gearflow.results.store import LOG, read_record, run_file, stored_ids, write_bytes
 from gearflow.training.diagnostics import diagnose
-from gearflow.workflow import lifetime, machine, supervisor
+from gearflow.workflow import lifetime, supervisor
 from gearflow.workflow.lifetime import lock_folder
 
 MINE = "{name: mine, use: 'troubled.py:Troubled', trouble: %s}"
@@ -59,7 +60,7 @@ def test_a_divergence_is_counted_and_final(project):
 
 
 def test_a_run_that_cannot_fit_is_refused_with_the_estimate(project, monkeypatch):
-    monkeypatch.setattr(machine, "memory_bytes", lambda: 2**30)
+    monkeypatch.setattr(host, "memory_bytes", lambda: 2**30)
     project.spec("models: [gcn]\nseeds: 1\nlayers: 4\nwidth: [8, 60000]")
     assert project.build().exit_status == 1
     runs = project.results().runs

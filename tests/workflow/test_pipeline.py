@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import gearflow
+from gearflow import host
 from gearflow.errors import InputError
 from gearflow.results.store import stored_ids
-from gearflow.workflow import machine
 
 STUDY = "models: [gcn, geargnn]\nlayers: 3\nmissing: [0, 0.5]\ndiagnostics: true"
 
@@ -24,7 +24,7 @@ def test_a_build_repeats_in_another_folder_with_other_cores(make_project):
     assert stored_ids() == []
 
     output = first.run("snakemake", "--cores", "4096")
-    assert f"Provided cores: {machine.cores()}" in output
+    assert f"Provided cores: {host.cores()}" in output
     assert "Runs trained: 8." in output and "results/étude one/report.html" in output and "Next:" in output
     assert "Nothing to be done" in first.run("snakemake", "--cores", "8", "all")
 
