@@ -12,19 +12,25 @@ patience: 100
 self_training: [0, 1]
 
 # Each model varies its dropout, its weight decay and, but for PubMed, one option of its own.
+# APPNP and GCNII did best at an edge of that grid, so they also get more steps and less dropout.
 models:
   - use: geargnn
+    pre_layers: 0
+    post_layers: 0
+    decay: auto
+    dropout: 0.2
     input_dropout: [0.5, 0.9]
     weight_decay: [5e-4, 0.01]
     contrast_weight: {by_dataset: {pubmed: 1, default: [1, 4]}}
   - use: appnp
     dropout: [0.5, 0.8]
     weight_decay: [5e-4, 0.01]
+    layers: {by_dataset: {pubmed: 10, default: [10, 20]}}
     teleport: {by_dataset: {pubmed: 0.1, default: [0.05, 0.1]}}
   - use: gcnii
     layers: 16
     width: 64
-    dropout: [0.5, 0.8]
+    dropout: {by_dataset: {pubmed: [0.5, 0.8], default: [0.2, 0.5, 0.8]}}
     weight_decay: [5e-4, 0.01]
     initial_weight: {by_dataset: {pubmed: 0.1, default: [0.05, 0.1]}}
   - use: gcn

@@ -11,3 +11,5 @@ contrast_weight: {by_dataset: {cora: 0.03, citeseer: 0.02, pubmed: 0.1, reddit-s
 quick:
   datasets: [cora]
   seeds: 3
+smoke:
+  layers: 4

@@ -25,7 +25,9 @@ models:
   - gcnii
   - revgcn
   - egnn
-  - geargnn
+  - {use: geargnn, self_training: 0}
+  - {name: geargnn-self-trained, use: geargnn, self_training: 1}
+  - {name: appnp-self-trained, use: appnp, self_training: 1}
 exclude: [{model: contranorm, dataset: pubmed}] # each layer costs the square of the number of nodes
 
 trials: 20
@@ -36,7 +38,7 @@ dropout: {tune: {low: 0.2, high: 0.8}}
 
 quick:
   datasets: [cora]
-  models: [gcn, appnp, gcnii, geargnn]
+  models: [gcn, appnp, gcnii, {use: geargnn, self_training: 0}]
   seeds: 3
   missing: 0
   trials: 4

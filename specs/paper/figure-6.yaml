@@ -10,6 +10,8 @@ quick:
   layers: 16
   epochs: 1500
   decay: [5, 20, 60]
+smoke:
+  decay: [5, 20, 60]
 
 tables:
   decay: {title: Test accuracy by λ, rows: [model, decay], columns: [dataset, layers]}

@@ -8,6 +8,8 @@ threads: 1
 quick:
   layers: [4, 8, 12]
   seeds: 2
+smoke:
+  layers: [4, 6]
 
 tables:
   time: {title: Training time by depth, value: train_seconds}

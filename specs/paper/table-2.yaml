@@ -10,8 +10,9 @@ quick:
   exclude:
     - {model: contranorm}
     - {model: [pairnorm, dropedge, gcnii, dgn], layers: 64}
-smoke: # a ContraNorm layer costs the square of the number of nodes
-  exclude: [{model: contranorm, layers: [16, 32, 64]}, {model: contranorm, dataset: pubmed}]
+smoke:
+  layers: [2, 4]
+  exclude: [{model: contranorm, dataset: pubmed}] # each layer costs the square of the number of nodes
 
 tables:
   table-2: {title: "Table 2: test accuracy by depth", rows: [dataset, model], columns: layers}

@@ -8,6 +8,8 @@ diagnostics: true
 quick: # the same table on Cora
   models: [gcn, geargnn]
   layers: [2, 10]
+smoke:
+  layers: [2, 4]
 
 tables:
   table-3:
