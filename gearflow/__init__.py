@@ -9,7 +9,7 @@ from gearflow.workflow.layout import SHIPPED
 if TYPE_CHECKING:
     from gearflow.results.folder import Results
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 SNAKEFILE = str(SHIPPED / "Snakefile")
 """The rules, for `include:` in a Snakefile of your own."""

@@ -4,7 +4,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -115,6 +115,8 @@ def _draw_panel(axes: Axes, plot: Plot, panel: Panel, looks: Mapping[str, _Look]
         axes.text(0.5, 0.5, "not run", ha="center", va="center", color="#777777", transform=axes.transAxes)
         axes.set(xticks=[], yticks=[])
         return {}
+    if plot.style == "bars":
+        plot, panel = _without_gaps(plot, panel)
     axes.set(xlabel=plot.x_label, ylabel=panel.y_label)
     axes.grid(plot.style != "scatter", axis="y")
     positive = [y for series in panel.series for y in series.y if y > 0]
@@ -126,7 +128,7 @@ def _draw_panel(axes: Axes, plot: Plot, panel: Panel, looks: Mapping[str, _Look]
     for series in panel.series:
         look = looks[series.label]
         if plot.style == "bars":
-            handle = _bars(axes, series, look, list(looks))
+            handle = _bars(axes, series, look, list(looks), len(plot.ticks))
         else:
             handle = {"points": _points, "lines": _line, "scatter": _scatter}[plot.style](axes, series, look)
         handles.setdefault(series.label, handle)
@@ -135,6 +137,13 @@ def _draw_panel(axes: Axes, plot: Plot, panel: Panel, looks: Mapping[str, _Look]
     elif plot.style == "lines":
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     return handles
+
+
+def _without_gaps(plot: Plot, panel: Panel) -> tuple[Plot, Panel]:
+    """A panel of bars keeps no room for what only other panels have."""
+    places = sorted({x for series in panel.series for x in series.x})
+    moved = [replace(series, x=list(map(places.index, series.x))) for series in panel.series]
+    return replace(plot, ticks={index: plot.ticks[x] for index, x in enumerate(places)}), replace(panel, series=moved)
 
 
 def _ticks(axes: Axes, plot: Plot) -> None:
@@ -174,7 +183,7 @@ def _points(axes: Axes, series: Series, look: _Look) -> Artist:
     return line
 
 
-def _bars(axes: Axes, series: Series, look: _Look, labels: Sequence[str]) -> Artist:
+def _bars(axes: Axes, series: Series, look: _Look, labels: Sequence[str], groups: int) -> Artist:
     width = 0.8 / len(labels)
     x = np.array(series.x) + width * (labels.index(series.label) - (len(labels) - 1) / 2)
     fills = ["white" if incomplete else look.colour for incomplete in series.incomplete]
@@ -186,7 +195,7 @@ def _bars(axes: Axes, series: Series, look: _Look, labels: Sequence[str]) -> Art
         "not run" if math.isnan(y) else f"{y:,.0f}" if y >= 1000 else f"{y:.3g}" if y < 10 else f"{y:.1f}"
         for y in series.y
     ]
-    axes.bar_label(bars, texts, padding=4, fontsize=7, rotation=90 if len(x) * len(labels) > 8 else 0)
+    axes.bar_label(bars, texts, padding=4, fontsize=7, rotation=90 if groups * len(labels) > 8 else 0)
     axes.margins(y=0.16)
     return Patch(color=look.colour)
 

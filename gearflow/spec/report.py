@@ -168,9 +168,7 @@ class _Checker:
         if (kind.needs_diagnostics or checked.get("value") in words.DIAGNOSTICS) and not diagnosed:
             self.complain(place, "this shows diagnostics. Add `diagnostics: true` to the spec; nothing is retrained.")
         if checked.get("value", "").startswith("holdout_") and not self.holds_out:
-            self.complain(
-                place, "no split holds nodes out. Add `holdout: 0.4` to a split by shares."
-            )
+            self.complain(place, "no split holds nodes out. Add `holdout: 0.4` to a split by shares.")
         if kind is words.FIGURES["by-layer"] and "value" in checked:
             self.one_of((*place, "value"), checked["value"], words.DIAGNOSTICS, "measured at every layer")
         return checked

@@ -111,6 +111,14 @@ def test_an_option_that_one_model_varies_names_its_bars(evidence_of):
     assert len(plot.panels[0].series) == 1
 
 
+def test_a_panel_of_bars_shows_only_its_own_models(evidence_of):
+    spec = "datasets: [cora, pubmed]\nmodels: [gcn, gat, sage]\nexclude: [{model: gat, dataset: pubmed}]"
+    evidence = evidence_of(spec, lambda run: {"gcn": 0.5, "gat": 0.6, "sage": 0.7}[run.model])
+    axes = build_figure(plan_figure(evidence, "f", {"kind": "bars", "panels": ["dataset"]})).axes[1]
+    assert {tick.get_text(): tick.get_position()[0] for tick in axes.get_xticklabels()} == {"gcn": 0, "sage": 1}
+    assert [(round(bar.get_center()[0], 6), round(bar.get_height())) for bar in axes.patches] == [(0, 50), (1, 70)]
+
+
 def test_a_model_keeps_its_colour_where_another_has_nothing_to_draw(evidence_of):
     evidence = evidence_of(DEPTHS, lambda run: "failed" if run.model == "gcn" else 0.5)
     declarations = [{"kind": "line", "x": "layers"}, {"kind": "spectrum", "where": {"layers": [4]}}]
