@@ -85,7 +85,9 @@ def build_figure(plot: Plot) -> Figure:
     rows = math.ceil(len(panels) / columns)
     width = max(5.2, 3.4 * columns, min(0.3 * bars * columns, 14))
     title = textwrap.fill(printable(plot.title), int(11 * width))
-    per_line = max(1, min(len(labels), int(width / (0.65 + 0.075 * max(map(len, map(_short, labels)), default=0)))))
+    measured = {series.label for panel in panels for series in panel.series if not np.isnan(series.y).all()}
+    names = [_short(label) + ("" if label in measured else " (not run)") for label in labels]
+    per_line = max(1, min(len(labels), int(width / (0.65 + 0.075 * max(map(len, names), default=0)))))
     height = (3.9 if plot.style == "scatter" else 3.2 if len(panels) == 1 or bars else 2.7) * rows
     height += 0.25 * (1 + title.count("\n")) + 0.2 * math.ceil(len(labels) / per_line)
     figure = Figure(figsize=(width, height), dpi=DOTS_PER_INCH, layout="constrained")
@@ -100,7 +102,7 @@ def build_figure(plot: Plot) -> Figure:
         handles = _draw_panel(axes, plot, panel, looks) | handles
     if any(labels):
         shown = [handles[label] for label in labels]
-        figure.legend(shown, list(map(_short, labels)), loc="outside lower center", ncols=per_line)
+        figure.legend(shown, names, loc="outside lower center", ncols=per_line)
     return figure
 
 

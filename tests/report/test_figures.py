@@ -123,5 +123,8 @@ def test_a_model_keeps_its_colour_where_another_has_nothing_to_draw(evidence_of)
     evidence = evidence_of(DEPTHS, lambda run: "failed" if run.model == "gcn" else 0.5)
     declarations = [{"kind": "line", "x": "layers"}, {"kind": "spectrum", "where": {"layers": [4]}}]
     legends = [build_figure(plan_figure(evidence, "f", declared)).legends[0] for declared in declarations]
-    assert [len(legend.legend_handles) for legend in legends] == [2, 1]
+    assert [[text.get_text() for text in legend.get_texts()] for legend in legends] == [
+        ["gcn (not run)", "geargnn"],
+        ["geargnn"],
+    ]
     assert len({legend.legend_handles[-1].get_color() for legend in legends}) == 1
