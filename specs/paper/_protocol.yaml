@@ -13,3 +13,4 @@ quick:
   seeds: 3
 smoke:
   layers: 4
+  seeds: 1
