@@ -27,6 +27,8 @@ def split_nodes(graph: Graph, split: Split, seed: int) -> tuple[np.ndarray, np.n
 
 def held_out(graph: Graph, share: float) -> np.ndarray:
     """The sorted labelled nodes that a split with this `holdout` only ever tests on, whatever its seed."""
+    if not share:
+        return np.empty(0, np.int64)
     order = _shuffled(graph, 0, "holdout")
     return np.sort(order[: round(share * len(order))])
 

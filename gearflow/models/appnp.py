@@ -6,7 +6,6 @@ from gearflow.models.dense import MLP
 from gearflow.models.network import Inputs, Network, Output, Watcher
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.dropout import draw_mask, sparse_dropout
-from gearflow.ops.sparse import Sparse
 from gearflow.spec.study import Settings
 
 
@@ -22,8 +21,8 @@ class APPNP(Network):
 
     def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
         start = self.mlp(inputs.features, draw_mask(self.settings["dropout"], self.training))
-        alpha, graph = self.settings["teleport"], inputs.graph
-        operator, start_share = Sparse(graph.pattern, (1 - alpha) * graph.operator("symmetric").values), alpha * start
+        alpha = self.settings["teleport"]
+        operator, start_share = inputs.graph.damped(alpha), alpha * start
 
         def step(index: int, z: Tensor) -> Tensor:
             kept = sparse_dropout(operator, draw_mask(self.settings["edge_dropout"], self.training))

@@ -6,7 +6,6 @@ from torch import Tensor
 
 from gearflow.models.network import Inputs, Network, Output, Watcher
 from gearflow.ops.aggregate import aggregate
-from gearflow.ops.sparse import Sparse
 
 
 class LabelPropagation(Network):
@@ -21,7 +20,7 @@ class LabelPropagation(Network):
         known = np.zeros((graph.nodes, self.classes), np.float32)
         known[inputs.train, inputs.train_labels] = 1
         start = graph.weights.new_tensor(known)
-        operator = Sparse(graph.pattern, (1 - alpha) * graph.operator("symmetric", self_loops=False).values)
+        operator = graph.damped(alpha, self_loops=False)
 
         def step(index: int, y: Tensor) -> Tensor:
             return aggregate(operator, y, plus=start, plus_factor=alpha).clamp_(0, 1)

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from gearflow.models.network import Inputs
 from gearflow.ops.aggregate import aggregate
-from gearflow.ops.sparse import Sparse
 from gearflow.spec.study import Settings
 
 _TELEPORT = 0.1
@@ -26,10 +25,9 @@ class SelfTraining:
 
     def __init__(self, inputs: Inputs, classes: int, settings: Settings) -> None:
         self.weight, self.steps = settings["self_training"], settings["self_training_steps"]
-        graph = inputs.graph
-        self.operator = Sparse(graph.pattern, (1 - _TELEPORT) * graph.operator("symmetric").values)
+        self.operator = inputs.graph.damped(_TELEPORT)
         counts = np.bincount(inputs.train_labels, minlength=classes) + _PRIOR_LABELS
-        self.shares = graph.weights.new_tensor(counts / counts.sum())
+        self.shares = inputs.graph.weights.new_tensor(counts / counts.sum())
 
     def loss(self, scores: Tensor) -> Tensor:
         # Classes by nodes: PyTorch is several times slower along a short last axis.

@@ -58,6 +58,10 @@ class Topology:
             self._operators[kind, self_loops] = Sparse(self.pattern, self._values(kind, self_loops))
         return self._operators[kind, self_loops]
 
+    def damped(self, teleport: float, self_loops: bool = True) -> Sparse:
+        """(1 − teleport) D^-½ M D^-½, the operator of a step of personalised PageRank."""
+        return Sparse(self.pattern, (1 - teleport) * self.operator("symmetric", self_loops).values)
+
     def _values(self, kind: str, self_loops: bool) -> Tensor:
         if kind == "sum":
             return self.weights + self.loops if self_loops else self.weights
