@@ -124,6 +124,11 @@ class Batching(ABC):
     @abstractmethod
     def __init__(self, task: Task, device: "torch.device") -> None: ...
 
+    @property
+    def seen(self) -> "Inputs":
+        """As much of the graph as training may see."""
+        return self.whole
+
     @abstractmethod
     def training(self, step: int) -> "tuple[Batch, Tensor]":
         """The batch of a step, counted from 1 across epochs, and the truth of its examples."""

@@ -31,7 +31,7 @@ class Learner:
         self.criterion = task.target.criterion(task.examples("train").truth, settings, self.device)
         self.self_training = None
         if settings.training.self_training:
-            self.self_training = part("loss", "self_training")(self.inputs, task.target.outputs, settings)
+            self.self_training = part("loss", "self_training")(self.batching.seen, task.target.outputs, settings)
 
         self._reseed("weights")
         self.head = task.head(settings).to(device)

@@ -96,6 +96,7 @@ def train(
         confusion=task.target.confusion(outputs["test"], task.examples("test").truth) if finite else [],
         weights=learner.weights() if finite else {},
         ignored_weights=learner.inputs.graph.weighted and bool(ignoring_weights(learner.network)),
+        outputs=dict(outputs.items()) if finite else {},
     )
 
 
@@ -137,10 +138,12 @@ def _clock() -> float:
 
 
 def _outputs_by_part(learner: Learner, task: Task) -> dict[SplitPart, np.ndarray]:
-    parts: tuple[SplitPart, ...] = (*_SCORED, "all")
+    """The validation examples go alone, since a task may show them less of the graph."""
+    parts: tuple[SplitPart, ...] = ("test", "holdout", "all")
     keys = [task.examples(part).keys for part in parts]
     outputs = learner.outputs(np.concatenate(keys)).cpu().numpy()
-    return dict(zip(parts, np.split(outputs, np.cumsum([len(each) for each in keys[:-1]])), strict=True))
+    by_part = dict(zip(parts, np.split(outputs, np.cumsum([len(each) for each in keys[:-1]])), strict=True))
+    return by_part | {"val": learner.outputs(task.examples("val").keys).cpu().numpy()}
 
 
 def _measure(

@@ -1,6 +1,6 @@
 """What training gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -25,3 +25,5 @@ class Outcome:
     weights: dict[str, np.ndarray]
     ignored_weights: bool
     """The edges have weights, and a plug-in or a PyG layer in the model takes none."""
+    outputs: dict[str, np.ndarray] = field(default_factory=dict)
+    """Of the best epoch, for the examples of each part of the split."""

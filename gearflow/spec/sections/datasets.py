@@ -94,6 +94,11 @@ HINTS = {
     "ignore": Hint(_texts, _LIST, "Columns that are not features."),
     "keep": Hint(_texts, _LIST, "Columns to use as features although they look like a leak."),
     "categorical": Hint(_texts, _LIST, "Columns whose numbers are categories."),
+    "text": Hint(_texts, _LIST, "Columns of free text."),
+    "positive": Hint(
+        _column, SCALAR, "Of two classes, the one to find. Without it, the rarer among the training nodes."
+    ),
+    "label_type": _of_kind(Choice(("class",)), "States that labels which look like amounts or lists are classes."),
     "na": Hint(_texts, _LIST, "Cell values that mean a missing feature."),
     "unlabelled": Hint(_texts, _LIST, "Label values that mean an unknown label."),
     "decimal": _of_kind(Choice((".", ",")), "The decimal mark, in quotes."),
