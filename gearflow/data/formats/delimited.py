@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +15,41 @@ import pyarrow.csv
 
 from gearflow.data.columns.column import shown
 from gearflow.data.columns.numbers import decimal_mark
-from gearflow.data.formats.grid import Grid, Line
+from gearflow.data.formats.grid import Grid, Line, Ragged
 from gearflow.errors import InputError
 
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2**23
 _PADDING = " \t\xa0\0\ufeff\u200b"
 _DELIMITERS = "\t;,|"  # of two that fit equally well the earlier wins: commas may be decimal marks
+
+
+class Rows(NamedTuple):
+    """A list of cells for each line, and the line's number in the file."""
+
+    cells: pa.ListArray
+    rows: np.ndarray
+    delimiter: str
+
+
+def read_rows(path: Path, text: str, delimiter: str | None = None) -> Rows:
+    """Lines of any length, less comments and empty cells. An empty line is an empty list."""
+    lines = pc.split_pattern(pa.array([text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")]), "\n")[0]
+    kept = pc.invert(pc.match_substring_regex(lines.values, r"^\s*([#%]+(\s|$)|##|%%)"))
+    lines = pc.replace_substring_regex(lines.values.filter(kept), r"\s+[#%]+\s.*", "")
+    if delimiter is None:
+        sample = [line for line in lines[:SAMPLE_LINES].to_pylist() if line.strip()]
+        spaced = sum(len(line.split()) > 1 for line in sample)
+        delimiter = next((d for d in _DELIMITERS if 2 * sum(d in line for line in sample) > spaced), " ")
+    if '"' in text:
+        quoted = (line.replace("\t", " ") if delimiter == " " else line for line in lines.to_pylist())
+        cells = pa.array([(_rows([line], delimiter) or [[]])[0] for line in quoted], pa.list_(pa.string()))
+    else:
+        cells = pc.ascii_split_whitespace(lines) if delimiter == " " else pc.split_pattern(lines, delimiter)
+    values = pc.utf8_trim(cells.flatten(), _PADDING)
+    filled = np.asarray(pc.not_equal(values, ""))
+    offsets = np.r_[np.int32(0), filled.cumsum(dtype=np.int32)][cells.offsets]
+    return Rows(pa.ListArray.from_arrays(offsets, values.filter(filled)), np.flatnonzero(kept) + 1, delimiter)
 
 
 def read_delimited(path: Path, text: str) -> Grid:
@@ -141,7 +170,7 @@ def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) 
         if not ragged:
             raise InputError(f"{path} cannot be read as a table: {error}") from error
         row = ragged[0]
-        raise InputError(
+        raise Ragged(
             f"{path}, row {first_row + row.number - 1}: {shown(row.text)} has {row.actual_columns} cells, and other "
             f"rows have {width}. Give each row all its cells, quote those that contain {delimiter!r}, and check that "
             "the file is whole."

@@ -19,6 +19,10 @@ TOP_ROWS = 40
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|\.\d+)([eE][-+]?\d+)?")
 
 
+class Ragged(InputError):
+    """The rows differ in their number of cells, so the file is no table. It may still be lists."""
+
+
 class Line(NamedTuple):
     """A line above the table: a remark, or one with another number of cells."""
 
@@ -151,7 +155,7 @@ class Grid:
             return ["", *line.cells]
         if len(line.cells) == 1 or (self.delimiter == " " and not _NUMBER.fullmatch(line.cells[0])):
             return None  # a title, or the number of nodes
-        raise InputError(
+        raise Ragged(
             f"{self.path}, row {line.row}: {shown((self.delimiter or ',').join(line.cells))} has {len(line.cells)} "
             f"cells, and the rows below have {width}. Give each row all its cells, or start a remark with '# '."
         )

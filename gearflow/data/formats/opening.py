@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from gearflow.data.columns.column import Ambiguous, Column, Hints, Table, distinct_names, from_records
 from gearflow.data.file_size import COMPRESSIONS, format_suffix, largest_unpacked, too_large
-from gearflow.data.formats.delimited import read_delimited
+from gearflow.data.formats.delimited import Rows, read_delimited, read_rows
 from gearflow.data.formats.grid import Grid
 from gearflow.errors import InputError
 
@@ -93,6 +93,11 @@ def open_table(path: Path, role: str, hints: Hints) -> Grid | Table:
     if suffix in (".npy", ".npz", ".graphml", ".gml"):
         raise InputError(f"{path} is not a table, which `{role}` needs. If it holds a whole graph, give it as `file`.")
     return read_delimited(path, read_text(path, hints))
+
+
+def open_rows(path: Path, hints: Hints, delimiter: str | None = None) -> Rows:
+    """A text file whose lines may differ in length. The delimiter " " is any run of spaces and tabs."""
+    return read_rows(path, read_text(path, hints), delimiter)
 
 
 def _parquet(path: Path) -> Table:
