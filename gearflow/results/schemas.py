@@ -84,6 +84,7 @@ RUNS = pa.DataFrameSchema(
         "timed_alone": pa.Column("bool"),
         "device": _text(nullable=True),
         "threads": _count(nullable=True),
+        "path": _optional(_text(nullable=True)),
         "ignored_weights": _optional(pa.Column("bool")),
         "error": _text(nullable=True),
         "config": _text(),

@@ -52,6 +52,7 @@ class Record:
     timed_alone: bool = False
     device: str | None = None
     threads: int | None = None
+    path: str | None = None
     ignored_weights: bool = False
     sizes: Mapping[str, int] = field(default_factory=dict)
     """The bytes of each file that belongs to the record, by which a truncated one is noticed."""

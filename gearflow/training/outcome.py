@@ -27,3 +27,5 @@ class Outcome:
     """The edges have weights, and a plug-in or a PyG layer in the model takes none."""
     outputs: dict[str, np.ndarray] = field(default_factory=dict)
     """Of the best epoch, for the examples of each part of the split."""
+    path: str = "kernels"
+    """How the epochs ran: `plain` definitions or `kernels`, with `+replay` if a recorded step was replayed."""

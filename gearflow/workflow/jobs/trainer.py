@@ -125,6 +125,7 @@ class Trainer:
             timed_alone=alone and not outcome.resumed,
             device=gpu.name if gpu else "cpu",
             threads=threads,
+            path=outcome.path,
             ignored_weights=outcome.ignored_weights,
         )
         history = json.dumps({"curve": outcome.curve, "pairs": outcome.confusion}).encode()
