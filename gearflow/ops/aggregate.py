@@ -6,9 +6,10 @@ from torch import Tensor
 
 from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import sparse as kernels
-from gearflow.ops.cpu.tensors import checked, has_kernels, readable
+from gearflow.ops.cpu.tensors import checked, readable
+from gearflow.ops.dispatch.fused import Fused
+from gearflow.ops.dispatch.paths import takes_cpu_kernels
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
-from gearflow.ops.fused import Fused
 from gearflow.ops.sparse import Pattern, Sparse
 
 _CACHED_ENTRIES = 500_000  # rows of a larger matrix are worth asking for ahead of their use
@@ -33,7 +34,7 @@ def aggregate(
     relu: bool = False,
 ) -> Tensor:
     """ReLU(matrix x + plus_factor plus + bias). With several heads, each weighs its own share of the columns."""
-    if not has_kernels(x, matrix.values, bias, plus):
+    if not takes_cpu_kernels(x, matrix.values, bias, plus):
         return plain_aggregate(matrix, x, bias, plus, plus_factor, relu)
     (rows, columns), width = matrix.shape, x.shape[1]
     values = checked(matrix.values, matrix.pattern.entries, *matrix.values.shape[1:])
@@ -49,7 +50,7 @@ def plain_entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tens
 
 def entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int = 1) -> Tensor:
     """x_i · y_j for each entry (i, j) and head, as (entries, heads)."""
-    if not has_kernels(x, y):
+    if not takes_cpu_kernels(x, y):
         return plain_entry_dots(pattern, x, y, heads)
     (rows, columns), width = pattern.shape, x.shape[1]
     return _EntryDots.run(checked(x, rows, width), checked(y, columns, width), pattern, heads)

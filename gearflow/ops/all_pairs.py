@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from gearflow.ops.cpu import entrywise
-from gearflow.ops.cpu.tensors import has_kernels
+from gearflow.ops.dispatch.paths import takes_cpu_kernels
 from gearflow.ops.linear import linear
 
 _COLUMNS_AT_ONCE = 128
@@ -23,7 +23,7 @@ def _stretches(u: Tensor) -> Iterator[tuple[slice, Tensor]]:
     for start in range(0, len(u), _COLUMNS_AT_ONCE):
         columns = slice(start, start + _COLUMNS_AT_ONCE)
         weights = linear(u, u[columns].T)
-        if has_kernels(weights):
+        if takes_cpu_kernels(weights):
             entrywise.exp_within_one(weights.shape[0], weights.shape[1], weights)
         else:
             weights.exp_()

@@ -8,8 +8,9 @@ from torch import Tensor
 
 from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import attention as kernels
-from gearflow.ops.cpu.tensors import checked, has_kernels
-from gearflow.ops.fused import Fused
+from gearflow.ops.cpu.tensors import checked
+from gearflow.ops.dispatch.fused import Fused
+from gearflow.ops.dispatch.paths import takes_cpu_kernels
 from gearflow.ops.sparse import Pattern, Sparse
 
 
@@ -20,7 +21,7 @@ def plain_additive_scores(pattern: Pattern, halves: Tensor) -> Tensor:
 
 def additive_scores(pattern: Pattern, halves: Tensor) -> Tensor:
     """LeakyReLU(a_i + b_j) for each entry (i, j) and head, where halves = [a | b] is (nodes, 2 heads)."""
-    if not has_kernels(halves):
+    if not takes_cpu_kernels(halves):
         return plain_additive_scores(pattern, halves)
     return _AdditiveScores.run(checked(halves, max(pattern.shape), halves.shape[1] // 2 * 2), pattern)
 
@@ -37,7 +38,7 @@ def plain_edge_softmax(edges: Sparse, scores: Tensor) -> Tensor:
 
 def edge_softmax(edges: Sparse, scores: Tensor) -> Tensor:
     """w_ij exp(s_ij) / Σ_k w_ik exp(s_ik) for each head. Every row needs an entry of positive weight w."""
-    if not has_kernels(scores, edges.values):
+    if not takes_cpu_kernels(scores, edges.values):
         return plain_edge_softmax(edges, scores)
     entries = edges.pattern.entries
     return _Softmax.run(checked(scores, entries, scores.shape[1]), edges.pattern, checked(edges.values, entries))

@@ -9,8 +9,9 @@ from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import columns
 from gearflow.ops.cpu import sparse as kernels
 from gearflow.ops.cpu.launch import partials, summed
-from gearflow.ops.cpu.tensors import checked, has_kernels, readable
-from gearflow.ops.fused import Fused
+from gearflow.ops.cpu.tensors import checked, readable
+from gearflow.ops.dispatch.fused import Fused
+from gearflow.ops.dispatch.paths import takes_cpu_kernels
 from gearflow.ops.sparse import Sparse
 
 
@@ -23,7 +24,7 @@ def plain_neighbour_max(edges: Sparse, x: Tensor) -> Tensor:
 
 def neighbour_max(edges: Sparse, x: Tensor) -> Tensor:
     """max_j x_j over the entries (i, j) that are not zero, or 0 where there is none. Ties share the gradient."""
-    if not has_kernels(x, edges.values):
+    if not takes_cpu_kernels(x, edges.values):
         return plain_neighbour_max(edges, x)
     if (values := checked(edges.values, edges.pattern.entries)) is not edges.values:
         edges = Sparse(edges.pattern, values)
@@ -32,7 +33,7 @@ def neighbour_max(edges: Sparse, x: Tensor) -> Tensor:
 
 def at_least(x: Tensor, floor: Tensor) -> Tensor:
     """max(x, floor), with a floor for each column. Where they are equal, the floor takes the gradient."""
-    if not has_kernels(x, floor):
+    if not takes_cpu_kernels(x, floor):
         return torch.where(x <= floor, floor, x)
     return _AtLeast.run(readable(x), checked(floor, x.shape[1]))
 

@@ -8,10 +8,11 @@ from gearflow.ops.aggregate import aggregate
 from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import dense as kernels
 from gearflow.ops.cpu.launch import partials, summed
-from gearflow.ops.cpu.tensors import checked, has_kernels
+from gearflow.ops.cpu.tensors import checked
+from gearflow.ops.dispatch.fused import Fused
+from gearflow.ops.dispatch.paths import takes_cpu_kernels
 from gearflow.ops.dropout import KEEP_ALL, Mask, dropout, sparse_dropout
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
-from gearflow.ops.fused import Fused
 from gearflow.ops.sparse import Features, Sparse
 
 
@@ -25,7 +26,7 @@ def linear(
     """ReLU(mask(x) weight + bias), with weight as (inputs, outputs). A sparse x is masked on its entries alone."""
     if isinstance(x, Sparse):
         return aggregate(sparse_dropout(x, mask), weight, bias, relu=relu)
-    if not has_kernels(x, weight, bias):
+    if not takes_cpu_kernels(x, weight, bias):
         return plain_linear(x, weight, bias, mask, relu)
     inputs, outputs = weight.shape
     bias = None if bias is None else checked(bias, outputs)

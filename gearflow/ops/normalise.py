@@ -9,9 +9,10 @@ from torch import Tensor
 from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import columns, rows
 from gearflow.ops.cpu.launch import partials, summed
-from gearflow.ops.cpu.tensors import checked, has_kernels, readable
+from gearflow.ops.cpu.tensors import checked, readable
+from gearflow.ops.dispatch.fused import Fused
+from gearflow.ops.dispatch.paths import takes_cpu_kernels
 from gearflow.ops.epilogue import plain_epilogue
-from gearflow.ops.fused import Fused
 from gearflow.ops.overflow import excess
 
 
@@ -33,7 +34,7 @@ def standardise_columns(
 
     v is the column's variance or, if `pooled`, the sum of all columns' variances.
     """
-    if has_kernels(x, gain, bias):
+    if takes_cpu_kernels(x, gain, bias):
         with suppress(OverflowError):
             width = x.shape[1]
             return _Columns.run(readable(x), checked(gain, width), checked(bias, width), pooled, epsilon, relu)
@@ -48,7 +49,7 @@ def plain_normalise_rows(x: Tensor, centre: bool, share: float, epsilon: float) 
 
 def normalise_rows(x: Tensor, *, epsilon: float, centre: bool = False, share: float = 1.0) -> Tensor:
     """c_i / sqrt(epsilon + share |c_i|²), where c_i is row i, less the mean of its entries if `centre`."""
-    if has_kernels(x):
+    if takes_cpu_kernels(x):
         with suppress(OverflowError):
             return _Rows.run(readable(x), centre, share, epsilon)
     return plain_normalise_rows(x, centre, share, epsilon)
@@ -56,7 +57,7 @@ def normalise_rows(x: Tensor, *, epsilon: float, centre: bool = False, share: fl
 
 def scale_columns(x: Tensor, gain: Tensor, bias: Tensor, relu: bool) -> Tensor:
     """ReLU(gain x + bias), with a gain and a bias for each column."""
-    if not has_kernels(x, gain, bias):
+    if not takes_cpu_kernels(x, gain, bias):
         return plain_epilogue(gain * x, bias, relu)
     return _Scale.run(readable(x), checked(gain, x.shape[1]), checked(bias, x.shape[1]), relu)
 

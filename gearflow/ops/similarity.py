@@ -10,8 +10,9 @@ from torch import Tensor
 from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import entrywise, rows
 from gearflow.ops.cpu.launch import partials
-from gearflow.ops.cpu.tensors import checked, has_kernels, readable
-from gearflow.ops.fused import Fused
+from gearflow.ops.cpu.tensors import checked, readable
+from gearflow.ops.dispatch.fused import Fused
+from gearflow.ops.dispatch.paths import takes_cpu_kernels
 from gearflow.ops.overflow import excess
 
 
@@ -32,7 +33,7 @@ def plain_add_by_similarity(x: Tensor, reference: Tensor, offset: float, skipped
 
 def add_by_similarity(x: Tensor, reference: Tensor, offset: float, skipped: Tensor) -> Tensor:
     """exp(mean_cosine(x, reference) + offset) x + skipped."""
-    if has_kernels(x, reference, skipped):
+    if takes_cpu_kernels(x, reference, skipped):
         with suppress(OverflowError):
             return _AddBySimilarity.run(readable(x), checked(reference, *x.shape), checked(skipped, *x.shape), offset)
     return plain_add_by_similarity(x, reference, offset, skipped)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from torch import Tensor
 
 
 class Block(NamedTuple):
@@ -22,7 +23,7 @@ class Block(NamedTuple):
 class Mask(NamedTuple):
     """A dropout mask: entry i is multiplied by `scale` if its hash under `key` reaches `threshold`, else by 0."""
 
-    key: int
+    key: int | Tensor
     threshold: int
     scale: float
 

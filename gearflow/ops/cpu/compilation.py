@@ -5,12 +5,12 @@ import os
 import shutil
 from collections.abc import Callable
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numba
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 
 def compile_kernel(function: Callable[..., None], kinds: tuple[Any, ...]) -> Callable[..., None]:
@@ -39,6 +39,10 @@ def _digest(folder: Path, pattern: str = "*/*.nb[ic]") -> bytes:
 @cache
 def _cache_folder() -> Path | None:
     """Named after all kernel sources, since numba would not notice a change to a helper in another file."""
+    if not find_spec("platformdirs"):  # a GPU can be checked from a checkout, with only the numerical libraries
+        return None
+    from platformdirs import user_cache_path
+
     folder = user_cache_path("gearflow") / "kernels" / _digest(Path(__file__).parent, "*.py").hex()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
