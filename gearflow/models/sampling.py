@@ -12,20 +12,18 @@ class DropEdges:
 
     def __init__(self, settings: Settings) -> None:
         self.rate, self.undirected = settings.layer.drop_edge, settings.layer.drop_edge_undirected
-        self.pairs: dict[Topology, torch.Tensor] = {}
 
     def __call__(self, graph: Topology) -> Topology:
         kept = dropout(torch.ones_like(graph.weights), draw_mask(self.rate)) > 0
-        return graph.keeping(kept.index_select(0, self._first_of_pair(graph)) if self.undirected else kept)
+        return graph.keeping(kept.index_select(0, graph.constant(_first_of_pair)) if self.undirected else kept)
 
-    def _first_of_pair(self, graph: Topology) -> torch.Tensor:
-        """For each entry, the first of the entries that join the same two nodes."""
-        if graph not in self.pairs:
-            rows, columns = graph.pattern.rows.long(), graph.pattern.columns.long()
-            keys = torch.minimum(rows, columns) * graph.nodes + torch.maximum(rows, columns)
-            ordered, entries = keys.sort(stable=True)
-            self.pairs = {graph: entries[torch.searchsorted(ordered, keys)]}
-        return self.pairs[graph]
+
+def _first_of_pair(graph: Topology) -> torch.Tensor:
+    """For each entry, the first of the entries that join the same two nodes."""
+    rows, columns = graph.pattern.rows.long(), graph.pattern.columns.long()
+    keys = torch.minimum(rows, columns) * graph.nodes + torch.maximum(rows, columns)
+    ordered, entries = keys.sort(stable=True)
+    return entries[torch.searchsorted(ordered, keys)]
 
 
 class SampleNeighbours:
@@ -39,4 +37,4 @@ class SampleNeighbours:
         pattern = graph.pattern
         place_in_row = torch.arange(pattern.entries, device=pattern.rows.device) - pattern.starts[pattern.rows]
         early = place_in_row < self.count
-        return graph.keeping(torch.empty_like(early).scatter_(0, graph.shuffled(), early))
+        return graph.keeping(torch.empty_like(early).scatter_(0, graph.shuffled(), early), self.count)

@@ -1,14 +1,19 @@
 """A graph as layers see it."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import torch
 from scipy.sparse import csr_array, eye_array
 from torch import Tensor
 
+from gearflow.models.draws import drawn
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.sparse import Pattern, Sparse
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,9 @@ class Topology:
     weights: Tensor
     """The edge weights, and 0 on the diagonal."""
     sampled: bool = False
+    capped: "tuple[Topology, int] | None" = None
+    """The graph that this is a sample of, and k, if each node keeps just k of its edges there, or all that it has."""
+    _constants: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _operators: dict[tuple[str, bool], Sparse] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -48,9 +56,15 @@ class Topology:
     def weighted(self) -> bool:
         return bool((self.adjacency.data != 1).any())
 
-    def keeping(self, kept: Tensor) -> "Topology":
-        """The graph with only the entries where `kept` is true."""
-        return replace(self, weights=self.weights * kept, sampled=True)
+    def keeping(self, kept: Tensor, cap: int | None = None) -> "Topology":
+        """The graph with only the entries where `kept` is true. `cap` is the k of `capped`."""
+        return replace(self, weights=self.weights * kept, sampled=True, capped=(self, cap) if cap else None)
+
+    def constant(self, make: Callable[..., Value], *arguments: Hashable) -> Value:
+        """`make(graph, *arguments)`, worked out once. It lives as long as the graph, so a recorded step may read it."""
+        if (make, arguments) not in self._constants:
+            self._constants[make, arguments] = make(self, *arguments)
+        return self._constants[make, arguments]
 
     def operator(self, kind: str, self_loops: bool = True) -> Sparse:
         """`sum` is M, `mean` is D⁻¹ M and `symmetric` is D^-½ M D^-½, where M is A + I or A, and D has its row sums."""
@@ -83,5 +97,10 @@ class Topology:
 
     def shuffled(self, generator: torch.Generator | None = None) -> Tensor:
         """The entries, row by row, with each row's edges in a random order ahead of its entries of weight 0."""
-        keys = torch.randint(2**31, self.weights.shape, generator=generator).to(self.weights.device)
+        shape, device = self.weights.shape, self.weights.device
+
+        def draw() -> tuple[Tensor]:
+            return (torch.randint(2**31, shape, generator=generator),)
+
+        keys = draw()[0].to(device) if generator else drawn(draw, device)[0]
         return torch.argsort((self.pattern.rows.long() << 32) + keys + (self.weights == 0) * 2**31, stable=True)

@@ -79,7 +79,7 @@ class Learner:
             loss = loss + penalty
         if self.self_training:
             loss = loss + self.self_training.loss(output.scores)
-        self.optimiser.step(loss, number)
+        self.optimiser.step(loss, self.optimiser.scalars(number))
         return loss.detach()
 
     @torch.no_grad()

@@ -125,7 +125,8 @@ def test_the_contrastive_loss_by_hand(reduction, share, spare_rows):
         return 1 / (1 + math.exp(-cosine / 0.5))
 
     expected = -1.5 * math.log(f(0.6)) - 0.5 * math.log(f(0)) - math.log(1 - f(0)) - math.log(1 - f(-1))
-    assert contrast.loss(embedding, pairs).item() == pytest.approx(0.1 * share * expected, rel=1e-5)
+    loss = contrast.loss(embedding, *contrast.terms(pairs, torch.float32))
+    assert loss.item() == pytest.approx(0.1 * share * expected, rel=1e-5)
 
 
 def peak_bytes(work):

@@ -29,7 +29,7 @@ def test_optimisers_take_the_steps_of_pytorch(name):
     groups = [{"params": [theirs.weight], "weight_decay": 0.1}, {"params": [theirs.bias], "weight_decay": 0}]
     reference = getattr(torch.optim, name)(groups, lr=0.05)
     for number in range(1, 8):
-        optimiser.step(ours(x).sin().sum(), number)
+        optimiser.step(ours(x).sin().sum(), optimiser.scalars(number))
         reference.zero_grad()
         theirs(x).sin().sum().backward()
         reference.step()

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from gearflow.catalogue.settings import Settings
 from gearflow.models.dense import Dense, new_weight
 from gearflow.models.network import Inputs, Network, Output, Watcher
+from gearflow.models.topology import Topology
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.dropout import draw_mask, dropout
 from gearflow.ops.linear import linear
@@ -36,7 +37,7 @@ class GCNII(Network):
         operator = inputs.graph.operator("symmetric")
         if not self.star:
             operator, start_share = Sparse(operator.pattern, (1 - alpha) * operator.values), alpha * start
-        matrices = self._with_identity()
+        matrices = self._with_identity(inputs.graph)
 
         def step(index: int, x: Tensor) -> Tensor:
             mask = draw_mask(rate, self.training)
@@ -51,11 +52,16 @@ class GCNII(Network):
     def weight_decays(self) -> dict[nn.Parameter, float]:
         return super().weight_decays() | {self.weights: self.settings.particular.conv_weight_decay}
 
-    def _with_identity(self) -> tuple[Tensor, ...]:
+    def _with_identity(self, graph: Topology) -> tuple[Tensor, ...]:
         """(1 − β) I + β W for each layer. In the `star` variant the two matrices share I as 1 − α to α."""
         depth, _, width, _ = self.weights.shape
         alpha, strength = self.settings.particular.initial_weight, self.settings.particular.identity_strength
-        beta = self.weights.new_tensor([math.log(strength / number + 1) for number in range(1, depth + 1)])
-        shares = self.weights.new_tensor([1 - alpha, alpha] if self.star else [1])
+        betas = (math.log(strength / number + 1) for number in range(1, depth + 1))
+        beta = graph.constant(_on_device, *betas)
+        shares = graph.constant(_on_device, *([1 - alpha, alpha] if self.star else [1]))
         diagonals = torch.outer(1 - beta, shares).unsqueeze(2).expand(-1, -1, width)
         return torch.addcmul(diagonals.diag_embed(), beta.view(-1, 1, 1, 1), self.weights).flatten(0, 1).unbind()
+
+
+def _on_device(graph: Topology, *numbers: float) -> Tensor:
+    return graph.weights.new_tensor(numbers)

@@ -1,7 +1,5 @@
 """Janossy pooling (Murphy et al., 2019)."""
 
-from functools import lru_cache
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -28,24 +26,39 @@ class Janossy(Backbone):
         self.message = Dense(inputs, outputs, settings.layer.init, bias=False)
         self.own = Dense(inputs, outputs, settings.layer.init, settings.layer.bias)
         self.lstm = nn.LSTM(outputs, outputs)
+        self.recordable = not settings.layer.drop_edge  # which gives the sequences other lengths in each step
 
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
         out, messages = self.own(x, mask), self.message(x, mask)
-        nodes, places, sizes = _schedule(graph)
-        generator = None if self.training else torch.Generator().manual_seed(0)
-        for _ in range(self.permutations if len(nodes) else 0):
-            senders = graph.pattern.columns[graph.shuffled(generator)[places]]
+        nodes, _, sizes = _schedule(graph)
+        count = self.permutations if len(nodes) else 0
+        for senders in _orders(graph, count) if self.training else graph.constant(_fixed_orders, count):
             _, (last, _) = self.lstm(PackedSequence(messages.index_select(0, senders), sizes))
             out = out.index_add(0, nodes, last[0], alpha=1 / self.permutations)
         return plain_epilogue(out, None, relu)
 
 
-@lru_cache(maxsize=2)
+def _orders(graph: Topology, count: int, generator: torch.Generator | None = None) -> list[Tensor]:
+    """In each of `count` orders, the neighbours that the LSTM reads."""
+    _, places, _ = _schedule(graph)
+    return [graph.pattern.columns[graph.shuffled(generator)[places]] for _ in range(count)]
+
+
+def _fixed_orders(graph: Topology, count: int) -> list[Tensor]:
+    return _orders(graph, count, torch.Generator().manual_seed(0))
+
+
 def _schedule(graph: Topology) -> tuple[Tensor, Tensor, Tensor]:
     """The nodes with neighbours, busiest first; the entries that they read, step by step; and how many read at each."""
+    source, cap = graph.capped or (graph, None)
+    return source.constant(_capped_schedule, cap)
+
+
+def _capped_schedule(graph: Topology, cap: int | None) -> tuple[Tensor, Tensor, Tensor]:
     degrees = np.diff(graph.adjacency.indptr)
     if graph.sampled:
         degrees = np.bincount(graph.edges[0][1].cpu().numpy(), minlength=graph.nodes)
+    degrees = degrees.clip(0, cap)
     nodes = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
     sizes = np.bincount(degrees)[::-1].cumsum()[::-1][1:].copy()
     steps = np.repeat(np.arange(len(sizes)), sizes)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from gearflow.catalogue.settings import Settings
 from gearflow.models.dense import Dense
+from gearflow.models.draws import drawn
 from gearflow.models.network import Inputs
 from gearflow.ops.dropout import draw_key
 from gearflow.ops.normalise import normalise_rows
@@ -40,25 +41,32 @@ class Contrast(nn.Module):
     def forward(self, embedding: Tensor, inputs: Inputs) -> Tensor:
         if inputs not in self.samplers:
             self.samplers = {inputs: PairSampler(inputs, self.classes, self.settings)}
-        random = np.random.default_rng(draw_key())
-        return self.loss(embedding, self.samplers[inputs].draw(random))
+        sampler, dtype = self.samplers[inputs], embedding.dtype
 
-    def loss(self, embedding: Tensor, pairs: Pairs) -> Tensor:
+        def draw() -> tuple[Tensor, Tensor, Tensor]:
+            return self.terms(sampler.draw(np.random.default_rng(draw_key())), dtype)
+
+        return self.loss(embedding, *drawn(draw, embedding.device))
+
+    def terms(self, pairs: Pairs, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
+        """A row for each centre, of itself and its others; each other's ∓1/τ; and each pair's factor in the loss."""
         count, _, each = pairs.others.shape
         weights = pairs.weights * self.settings.contrastive.contrast_weight
         if self.settings.contrastive.contrast_reduction == "mean":
             weights = weights / np.maximum(pairs.weights.sum((0, 2), keepdims=True), 1)
         nodes = np.column_stack([pairs.centres, pairs.others.reshape(count, -1)])
-        picks = torch.from_numpy(nodes.ravel()).to(embedding.device)
+        signs = np.repeat([-1, 1], each) / self.settings.contrastive.contrast_temperature
+        return torch.from_numpy(nodes), torch.tensor(signs, dtype=dtype), torch.tensor(weights.ravel(), dtype=dtype)
+
+    def loss(self, embedding: Tensor, nodes: Tensor, signs: Tensor, weights: Tensor) -> Tensor:
+        picks = nodes.flatten()
         # Project whichever are fewer: the sampled rows, or all of them.
-        if nodes.size < len(embedding):
+        if len(picks) < len(embedding):
             unit = self._project(embedding.index_select(0, picks))
         else:
             unit = self._project(embedding).index_select(0, picks)
-        centres, others = unit.view(count, 1 + 2 * each, -1).split([1, 2 * each], dim=1)
-        signs = np.repeat([-1, 1], each) / self.settings.contrastive.contrast_temperature
-        logits = (centres * others).sum(2) * embedding.new_tensor(signs)
-        return F.softplus(logits).flatten() @ embedding.new_tensor(weights.ravel())
+        centres, others = unit.view(*nodes.shape, -1).split([1, len(signs)], dim=1)
+        return F.softplus((centres * others).sum(2) * signs).flatten() @ weights
 
     def _project(self, rows: Tensor) -> Tensor:
         return normalise_rows(self.projection(rows), epsilon=1e-12)
