@@ -1,9 +1,14 @@
-"""CSV, TSV and whitespace-separated text, cut into cells."""
+"""Text cut into cells by Arrow. Here it is only told the delimiter, and what is a title or a comment.
+
+The delimiter " " stands for any run of spaces and tabs, as edge lists have them. No CSV library reads those.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from gearflow.data.columns.column import shown
+from gearflow.data.columns.column import Column, Table, distinct_names, first, shown
 from gearflow.data.columns.numbers import decimal_mark
 from gearflow.data.formats.grid import Grid, Line, Ragged
 from gearflow.errors import InputError
@@ -22,6 +27,9 @@ SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2**23
 _PADDING = " \t\xa0\0\ufeff\u200b"
 _DELIMITERS = "\t;,|"  # of two that fit equally well the earlier wins: commas may be decimal marks
+_REMARK = r"(?:[#%]+(?: |$)|##|%%|```|sep=.$)"  # `#python,12` is none: that may be an id
+_QUOTED = r'(?:"[^"]*+")++'
+_NETWORKX = re.compile(r"[^\s,;|]+([ \t,;|])[ \t]*[^\s,;|]+[ \t,;|]+\{(?:'.*)?\}")
 
 
 class Rows(NamedTuple):
@@ -32,122 +40,126 @@ class Rows(NamedTuple):
     delimiter: str
 
 
-def read_rows(path: Path, text: str, delimiter: str | None = None) -> Rows:
+def read_rows(text: str, delimiter: str | None = None) -> Rows:
     """Lines of any length, less comments and empty cells. An empty line is an empty list."""
-    lines = pc.split_pattern(pa.array([text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")]), "\n")[0]
-    kept = pc.invert(pc.match_substring_regex(lines.values, r"^\s*([#%]+(\s|$)|##|%%)"))
-    lines = pc.replace_substring_regex(lines.values.filter(kept), r"\s+[#%]+\s.*", "")
     if delimiter is None:
-        sample = [line for line in lines[:SAMPLE_LINES].to_pylist() if line.strip()]
+        sample = [re.sub(r"\s[#%]+\s.*", "", line) for line in _sample(text)]
         spaced = sum(len(line.split()) > 1 for line in sample)
         delimiter = next((d for d in _DELIMITERS if 2 * sum(d in line for line in sample) > spaced), " ")
+    lines, rows = _lines(text)
+    lines = pc.replace_substring_regex(lines, r"(^|\s+)[#%]+\s.*", "")
     if '"' in text:
-        quoted = (line.replace("\t", " ") if delimiter == " " else line for line in lines.to_pylist())
-        cells = pa.array([(_rows([line], delimiter) or [[]])[0] for line in quoted], pa.list_(pa.string()))
+        cells = pa.array([_cells(line, delimiter) for line in lines.to_pylist()], pa.list_(pa.string()))
     else:
-        cells = pc.ascii_split_whitespace(lines) if delimiter == " " else pc.split_pattern(lines, delimiter)
-    values = pc.utf8_trim(cells.flatten(), _PADDING)
+        cells = _split(lines, delimiter)
+    values = pc.utf8_trim(cells.flatten(), _PADDING).cast(pa.string())
     filled = np.asarray(pc.not_equal(values, ""))
     offsets = np.r_[np.int32(0), filled.cumsum(dtype=np.int32)][cells.offsets]
-    return Rows(pa.ListArray.from_arrays(offsets, values.filter(filled)), np.flatnonzero(kept) + 1, delimiter)
+    return Rows(pa.ListArray.from_arrays(offsets, values.filter(filled)), rows, delimiter)
 
 
-def read_delimited(path: Path, text: str) -> Grid:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = _sample(text)
-    delimiter = _delimiter([line for line in lines if line.strip() and not _is_remark(line)])
-    if delimiter == " ":
-        text = _single_spaced(text)
-        lines = _sample(text)
-    elif '"' in text and f"{delimiter} " in text:  # a quote counts only at the start of its cell
-        text = re.sub(rf'("[^"]*")|(?<![^\n{delimiter}]) +(?=")', r"\1", text)
-        lines = _sample(text)
-
-    body = _rows([line for line in lines if not _is_remark(line)], delimiter)
-    if not body:
-        raise InputError(f"{path} holds no rows. Export it again.")
-    width = _usual_width(body)[0]
-    above = _lines_above(lines, delimiter, width)
-    start = sum(len(line) for line in lines[: len(above)])
-    data = text[start:].encode()
-    del text  # a large file is held in as few forms at once as can be
-    if b"\n# " in data:
-        data = re.sub(rb"\n# .*", b"\n", data)
-    table, rows = _parse(path, data, delimiter, width, first_row=len(above) + 1)
-    del data
-    columns = table.columns
-    del table
-    for position in range(width):
-        columns[position] = pc.utf8_trim(columns[position], _PADDING).combine_chunks()
-        pa.default_memory_pool().release_unused()
-    marks = decimal_mark({cell.strip() for row in body for cell in row})
-    return Grid(path, columns, rows, [line for line in above if any(line.cells)], delimiter, marks)
+def read_delimited(path: Path, text: str, role: str) -> Grid | Table:
+    if role == "edges" and " #" in text:  # after two numbers it cannot be part of an id
+        text = re.sub(r"(?m)^( *+\d++(?:[ \t,;|]++[-+.\de]++)++) ++#+ .*", r"\1", text)
+    sample = _sample(text)
+    if role == "edges" and "{'" in text and (found := [_NETWORKX.match(line) for line in sample]) and all(found):
+        return _with_attributes(path, text, found[0][1] if found[0] else " ")
+    fits = {delimiter: _usual_width(sample, delimiter) for delimiter in f"{_DELIMITERS} "}
+    share = {delimiter: share if width > 1 else 0 for delimiter, (width, share) in fits.items()}
+    delimiter = max(_DELIMITERS, key=share.__getitem__)
+    if share[delimiter] < min(0.5, share[" "]):  # spaces occur inside cells, so they are the last resort
+        delimiter = " "
+    width = fits[delimiter][0]
+    if role == "edges" and width > 1000 and text.count("\n") <= 4:  # an array for each column would take minutes
+        raise Ragged(f"{path} has a few rows of {width:,} cells or more. Write one edge on each row.")
+    try:
+        return _grid(path, text, delimiter, width)
+    except Ragged:
+        # Tabs mixed with spaces. A node's text may hold spaces, and would silently fill a cell that is missing.
+        if delimiter != "\t" or (role == "nodes" and fits[" "][0] != 2):
+            raise
+        with suppress(Ragged):
+            return _grid(path, text, " ", fits[" "][0])
+        raise
 
 
 def _sample(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[:SAMPLE_CHARACTERS]), SAMPLE_LINES))
+    """The first rows, without remarks, and with a word in place of each quoted cell."""
+    head = "".join(islice(io.StringIO(text[:SAMPLE_CHARACTERS]), SAMPLE_LINES))
+    head = re.sub(rf"(?m)^{_REMARK}.*|(?<![^\s,;|])({_QUOTED})", lambda match: "quoted" if match[1] else "", head)
+    return [line for line in head.split("\n") if line.strip()]
 
 
-def _is_remark(line: str) -> bool:
-    """A line such as `#python,12` is not one: that may be an id."""
-    return bool(re.match(r"[#%]+( |$)|##|%%|```|sep=.$", line))
+def _records(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    spaced = (line.replace("\t", " ").strip() for line in lines) if delimiter == " " else lines
+    return [row for row in csv.reader(spaced, delimiter=delimiter, skipinitialspace=True) if "".join(row).strip()]
 
 
-def _rows(lines: list[str], delimiter: str) -> list[list[str]]:
-    csv.field_size_limit(SAMPLE_CHARACTERS)
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return [row for row in rows if any(cell.strip() for cell in row)]
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for row in _records([line], delimiter) for cell in row]
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
+def _usual_width(sample: list[str], delimiter: str) -> tuple[int, float]:
     """The commonest number of cells, and the share of rows that have it."""
-    counts = Counter(map(len, rows))
-    width = max(counts, key=lambda width: (counts[width], width), default=1)
-    return width, counts[width] / max(len(rows), 1)
+    readings = [sample]
+    if delimiter == " ":  # a lone # begins a comment. So does #f00 or %, if more rows then agree.
+        readings = [[re.sub(rf"(\S\s+\S+)\s+{sign}.*", r"\1", line) for line in sample] for sign in ("#\\s", "[#%]")]
+    counted = (Counter(map(len, _records(lines, delimiter))) for lines in readings)
+    shares = [(width, count / counts.total()) for counts in counted for width, count in sorted(counts.items())[::-1]]
+    return max(shares, key=lambda found: found[1], default=(1, 0))
 
 
-def _delimiter(lines: list[str]) -> str:
-    """The delimiter that gives the most rows one width. Spaces occur inside cells, so they are the last resort."""
-    lines = re.sub(r'(?<![^\s,;|])("[^"]*")+', "quoted", "".join(lines)).split("\n")
+def _grid(path: Path, text: str, delimiter: str, width: int) -> Grid:
+    if delimiter == " ":
+        text = _single_spaced(text, width)
+    above, start = [], 0
+    for number, line in enumerate(io.StringIO(text[:SAMPLE_CHARACTERS]), 1):
+        remark = bool(re.match(_REMARK, line))
+        cells = _cells(line.lstrip("#% ") if remark else line, delimiter)
+        if not remark and (len(cells) == width or line.count('"') % 2):
+            break
+        above.append(Line(number, cells, remark or line.startswith(("#", "%"))))
+        start += len(line)
+    columns, rows = _parse(path, _bare(text[start:], delimiter).encode(), delimiter, width, len(above) + 1)
+    for position in range(width):  # one at a time, since a large file is held in as few forms at once as can be
+        columns[position] = pc.utf8_trim(columns[position], _PADDING).combine_chunks()
+        pa.default_memory_pool().release_unused()
+    marks = decimal_mark({cell for column in columns for cell in column[:SAMPLE_LINES].to_pylist()})
+    return Grid(path, columns, rows, [line for line in above if any(line.cells)], delimiter, marks)
 
-    def fit(delimiter: str) -> float:
-        spaced = [_single_spaced(line) for line in lines] if delimiter == " " else lines
-        width, share = _usual_width(_rows(spaced, delimiter))
-        return share if width > 1 else 0
 
-    best = max(_DELIMITERS, key=fit)
-    return best if fit(best) >= 0.5 or fit(best) >= fit(" ") else " "
-
-
-def _single_spaced(text: str) -> str:
+def _single_spaced(text: str, width: int) -> str:
+    """One space between cells, and no comment after the last."""
     if '"' in text:
         text = re.sub(r'("[^"\n]*")|[ \t]+', lambda match: match[1] or " ", text)
     else:
         text = text.replace("\t", " ")
         while "  " in text:
             text = text.replace("  ", " ")
-    return text.replace(" \n", "\n").replace("\n ", "\n").strip(" ")
+    text = text.replace(" \n", "\n").replace("\n ", "\n").strip(" ")
+    if " #" in text or " %" in text:
+        cell = rf'(?:{_QUOTED}|[^\s"]++)'
+        text = re.sub(rf"(?m)^((?!{_REMARK}){cell}(?: {cell}){{{width - 1}}}) [#%].*|({_QUOTED})", r"\1\2", text)
+    return text
 
 
-def _lines_above(lines: list[str], delimiter: str, width: int) -> list[Line]:
-    """Remarks and titles: everything before the first line that has the table's width."""
-    above = []
-    for number, line in enumerate(lines, 1):
-        remark = _is_remark(line)
-        cells = next(iter(_rows([line.lstrip("#% ") if remark else line], delimiter)), [])
-        if not remark and (len(cells) == width or line.count('"') % 2):
-            break
-        above.append(Line(number, [cell.strip() for cell in cells], remark or line.startswith(("#", "%"))))
-    return above
+def _bare(text: str, delimiter: str) -> str:
+    """Without lines of comment or spaces before a quote, which Arrow would take for cells. Quoted text stays."""
+    comment = r"\n[#%] .*" if delimiter in " \t" else r"\n# .*"
+    if '"' not in text:
+        return re.sub(comment, "\n", text)
+    if not re.search(comment, text) and f"{delimiter} " not in text:
+        return text
+    return re.sub(rf"(?<![^\n{delimiter}]) *+({_QUOTED})|{comment}", lambda match: match[1] or "\n", text)
 
 
-def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) -> tuple[pa.Table, np.ndarray]:
-    """The cells as text, and the number of each row in the file."""
+def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) -> tuple[list, np.ndarray]:
+    """The columns as text, and the number of each row in the file."""
     skipped, ragged = [], []
 
     def on_other_width(row: pyarrow.csv.InvalidRow) -> str:
-        if row.text.startswith(("#", "```")) or not row.text.strip(f" \t\x1a{delimiter}"):
+        if row.text.lstrip().startswith(("#", "%", "```")) or not row.text.strip(f" \t\x1a{delimiter}"):
             skipped.append(row.number - 1)
             return "skip"
         ragged.append(row)
@@ -176,6 +188,43 @@ def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) 
             "the file is whole."
         ) from error
     rows = np.delete(np.arange(first_row, first_row + len(table) + len(skipped), dtype=np.int32), skipped)
-    if data.count(b'"') % 2 and table.columns[-1][-1].as_py().endswith("\n"):
+    if len(rows) and data.count(b'"') % 2 and table.columns[-1][-1].as_py().endswith("\n"):
         raise InputError(f"{path}, row {rows[-1]}: a quote opens and never closes. Close it, or remove it.")
-    return table, rows
+    return table.columns, rows
+
+
+def _lines(text: str) -> tuple[pa.Array, np.ndarray]:
+    """The lines that are no remarks, and their numbers."""
+    lines = pc.split_pattern(pa.array([text.removesuffix("\n")], pa.large_string()), "\n").flatten()
+    lines = pc.utf8_trim(lines, _PADDING)
+    kept = pc.invert(pc.match_substring_regex(lines, f"^{_REMARK}"))
+    return lines.filter(kept), np.flatnonzero(kept) + 1
+
+
+def _split(lines: pa.Array, delimiter: str, most: int | None = None) -> pa.ListArray:
+    if delimiter == " ":
+        return pc.ascii_split_whitespace(lines, max_splits=most)
+    return pc.split_pattern(lines, delimiter, max_splits=most)
+
+
+def _with_attributes(path: Path, text: str, delimiter: str) -> Table:
+    """NetworkX's lines, such as `0 1 {'weight': 2}`. The values are matched as text, and never evaluated."""
+    lines, rows = _lines(text)
+    filled = np.asarray(pc.not_equal(lines, ""))
+    lines, rows = lines.filter(filled), rows[filled]
+    cells = _split(lines, delimiter.replace("\t", " "), most=2)
+    whole = pc.and_(pc.equal(pc.list_value_length(cells), 3), pc.match_substring(lines, "}"))
+    if (at := first(pc.invert(whole))) is not None:
+        raise InputError(f"{path}, row {rows[at]}: {shown(lines[at])} is not two ids and {{...}}, as other rows are.")
+    del lines
+    source, target, data = (pc.utf8_trim(pc.list_element(cells, at), _PADDING).cast(pa.string()) for at in range(3))
+    del cells
+    data = data.dictionary_encode()
+    keys = dict.fromkeys(re.findall(r"'(\w+)': ", " ".join(data.dictionary[:SAMPLE_LINES].to_pylist())))
+    values = [source, target]
+    for key in (keys := keys | dict.fromkeys(["weight"] if "'weight': " in text else [])):
+        found = pc.extract_regex(data.dictionary, rf"'{key}': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)")
+        default = "1" if key == "weight" else ""  # as in NetworkX
+        values.append(pc.struct_field(found, "value").fill_null(default).take(data.indices))
+    columns = enumerate(zip(distinct_names(["", "", *keys]), values, strict=True), 1)
+    return Table(path, [Column(*named, path, rows, decimal=".", number=at) for at, named in columns], has_header=False)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +68,8 @@ class Grid:
 
     def table(self, header: bool | None, stated_names: Collection[str], is_data: Callable[[list[str]], bool]) -> Table:
         """The table below the header. `is_data` knows rows by their ids, and `header` overrules every guess."""
+        if strays := [line for line in self.above if self._is_stray_row(line, is_data)]:
+            return self._with_rows(strays).table(header, stated_names, is_data)
         words = names.IN_HEADERS | {word(name) for name in stated_names if not name.isdigit()}
         position = None if header is False else self._header_row(words, is_data)
         cells = self._header_above(words) if position is None and header is not False else None
@@ -93,6 +95,18 @@ class Grid:
         ]
         table = Table(self.path, columns, has_header=cells is not None, notes=notes)
         return table if position is None else _without_repeats(table, self.top[position])
+
+    def _is_stray_row(self, line: Line, is_data: Callable[[list[str]], bool]) -> bool:
+        """A first edge with a space in it, above edges with tabs, is no title."""
+        cells = " ".join(line.cells).split()
+        fits = self.delimiter == "\t" and not line.remark and len(cells) == len(self.columns)
+        return fits and all(is_data([cell] * len(cells)) for cell in cells[:2])
+
+    def _with_rows(self, lines: list[Line]) -> "Grid":
+        cells = zip(*(" ".join(line.cells).split() for line in lines), strict=True)
+        columns = [pa.concat_arrays([pa.array(new), old]) for new, old in zip(cells, self.columns, strict=True)]
+        rows = np.r_[[line.row for line in lines], self.rows]
+        return replace(self, columns=columns, rows=rows, above=[line for line in self.above if line not in lines])
 
     def _titles_over_data(self, is_data: Callable[[list[str]], bool]) -> int:
         """In a table with no header, a half-empty first row is a title only if an empty row sets it apart."""

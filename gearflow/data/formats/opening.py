@@ -64,9 +64,9 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, hints: Hints) -> str:
     """UTF-8, UTF-16 and UTF-32 show themselves. Other encodings cannot be told apart, so the spec must state them."""
     data = read_bytes(path)
-    encoding = json.detect_encoding(data)
+    shown = json.detect_encoding(data)
     try:
-        return data.decode(hints.get("encoding", encoding) if encoding == "utf-8" else encoding)
+        return io.TextIOWrapper(io.BytesIO(data), hints.get("encoding", shown) if shown == "utf-8" else shown).read()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         message = (
@@ -92,12 +92,12 @@ def open_table(path: Path, role: str, hints: Hints) -> Grid | Table:
             return _json(path, read_text(path, hints))
     if suffix in (".npy", ".npz", ".graphml", ".gml"):
         raise InputError(f"{path} is not a table, which `{role}` needs. If it holds a whole graph, give it as `file`.")
-    return read_delimited(path, read_text(path, hints))
+    return read_delimited(path, read_text(path, hints), role)
 
 
 def open_rows(path: Path, hints: Hints, delimiter: str | None = None) -> Rows:
     """A text file whose lines may differ in length. The delimiter " " is any run of spaces and tabs."""
-    return read_rows(path, read_text(path, hints), delimiter)
+    return read_rows(read_text(path, hints), delimiter)
 
 
 def _parquet(path: Path) -> Table:
