@@ -79,6 +79,9 @@ KEYS = {
     "near": Key("target", "A number, or `diameter`."),
     "grows_with": Key("dimension", "The swept option with which the best value is said to grow."),
     "margin": Key("number", "By how much, in the measured unit: 0.01 is one point of accuracy."),
+    "by": Key("size", "The lead's printed size, or `published` for the gap between the two rows of `reference`."),
+    "within": Key(Number(0, open_low=True), "A gap below this is no real difference. For scores, 0.01 by default."),
+    "linear_in": Key("dimension", "The swept option in which the value is said to be linear."),
 }
 
 
@@ -121,9 +124,10 @@ FIGURES = {
 STYLE = Kind(optional=(*_PAGE, *_NUMBERS, "size", "font_size", "show_title", "order", "colours"))
 """What `report_style` may set for every table and figure."""
 CLAIMS = {
-    "better": Kind(("says", "better", "than", "margin"), ("where", "value")),
+    "better": Kind(("says", "better", "than"), ("margin", "by", "within", "where", "value")),
     "near": Kind(("says", "best", "near", "margin"), ("where",)),
     "grows_with": Kind(("says", "best", "grows_with", "margin"), ("where",)),
+    "linear_in": Kind(("says", "linear_in", "margin"), ("where", "value")),
 }
 """A claim's kind is whichever of these keys it has."""
 
@@ -136,6 +140,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "text": {"type": "string"},
     "number": {"type": "number"},
     "target": {"anyOf": [{"type": "number"}, {"const": "diameter"}]},
+    "size": {"anyOf": [{"type": "number"}, {"const": "published"}]},
     "value": {"anyOf": [_VALUE, {"type": "array", "items": _VALUE}]},
     "colours": {"type": "object", "additionalProperties": Colour().schema()},
     "dimension": {"type": "string"},

@@ -21,7 +21,7 @@ def validate(
     scale: Scale = "full",
     datasets: Datasets = None,
 ) -> None:
-    """Report every error in the specs, or else their runs and what they will cost."""
+    """Report every error in the specs, or else their runs, what they will cost, and the seeds that claims need."""
     from gearflow.catalogue.datasets import BUILTIN
     from gearflow.common.suggestions import suggest
     from gearflow.common.text import quoted
@@ -76,3 +76,27 @@ def _show(path: Path, study: "Study", design: "Design", with_values: bool) -> No
     if with_values:
         print(explain(design.blocks), end="\n\n")
     print(f"{path}: {size_and_cost(study, *estimate(study))}")
+    if study.report.get("claims"):
+        _show_seeds(path, study)
+
+
+def _show_seeds(path: Path, study: "Study") -> None:
+    from gearflow.common.files import read_json
+    from gearflow.results.owner import own_folder
+
+    try:
+        folder = own_folder(path)
+        scale = (read_json(folder / "study.json") or {}).get("scale", "smoke")
+        if scale == "smoke":
+            return
+        # Only now, since pandas and SciPy take longer to load than a spec takes to check.
+        from gearflow.report.claims.seeds import seed_advice
+        from gearflow.results.folder import read_results
+
+        lines = list(seed_advice(read_results(folder), study.report))
+    except InputError as error:
+        print(f"  There is no telling how many seeds its claims need: {error}")
+        return
+    if lines:
+        print(f"  By the cases measured in {folder}/ ({scale} scale):", *lines, sep="\n    ")
+        print("  Choose a count once: adding seeds until a verdict turns biases it.")

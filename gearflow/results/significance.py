@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
+POWER = 0.8
 
 Sample = Mapping[int, float]
 """One measurement per seed."""
@@ -44,6 +45,16 @@ def prediction_interval(values: Sequence[float]) -> Interval:
     return _around_mean(values, math.sqrt(1 + 1 / len(values)), 1)
 
 
+def planned_interval(values: Sequence[float], comparisons: int = 1, *, seeds: int) -> Interval:
+    """mean ± (t(1 − α / 2m, n − 1) + t(POWER, n − 1)) · s / √n, with n = `seeds`.
+
+    If the mean and s are the true ones, each end of n new seeds' interval lies inside this with probability POWER.
+    """
+    mean = statistics.fmean(values)
+    half = (_quantile(seeds, comparisons) + float(stdtrit(seeds - 1, POWER))) * spread(values) / math.sqrt(seeds)
+    return Interval(mean, mean - half, mean + half, seeds)
+
+
 def differences(first: Sample, second: Sample) -> list[float]:
     """first − second for each seed that both have. A seed fixes the split and the mask, so their noise cancels."""
     return [value - second[seed] for seed, value in first.items() if seed in second]
@@ -76,6 +87,9 @@ def _around_mean(values: Sequence[float], spreads: float, comparisons: int) -> I
     count, mean = len(values), statistics.fmean(values)
     if count < 2:
         return Interval(mean, -math.inf, math.inf, count)
-    quantile = float(stdtrit(count - 1, 1 - (1 - CONFIDENCE) / (2 * comparisons)))
-    half = quantile * spread(values) * spreads
+    half = _quantile(count, comparisons) * spread(values) * spreads
     return Interval(mean, mean - half, mean + half, count)
+
+
+def _quantile(count: int, comparisons: int) -> float:
+    return float(stdtrit(count - 1, 1 - (1 - CONFIDENCE) / (2 * comparisons)))

@@ -17,8 +17,8 @@ figures:
   figure-8: {title: "Figure 8: test accuracy by α", x: contrast_weight, panels: [dataset, layers]}
 
 claims:
-  - says: α = 0.03 is more than 1.8 points above α = 0
+  - says: α = 0.03 beats α = 0
     better: {contrast_weight: 0.03}
     than: {contrast_weight: 0}
-    margin: 0.018
+    by: 0.0147 # the text's "1.8%" is relative, as it is where it describes this gap in Table 4
   - {says: α = 0.03 beats α = 1, better: {contrast_weight: 0.03}, than: {contrast_weight: 1}, margin: 0}

@@ -22,3 +22,7 @@ claims:
     than: geargnn
     value: train_seconds
     margin: 0
+  - says: Training time is linear in depth
+    linear_in: layers
+    value: train_seconds
+    margin: 0.05 # ours; a time that grew with the square of the depth would be off by 0.17

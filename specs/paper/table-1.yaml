@@ -34,7 +34,7 @@ claims:
   - says: With features missing, GearGNN beats the other five models
     better: geargnn
     than: [gcn-resnet, pairnorm-resnet, dropedge-resnet, gcnii, dgn]
-    margin: 0
+    by: published
   - says: With 25% missing, GearGNN is more than 3.8 points above GCN with residuals
     better: geargnn
     than: gcn-resnet

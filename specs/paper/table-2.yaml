@@ -46,12 +46,12 @@ claims:
     better: geargnn
     than: [gcn, pairnorm, dropedge, gcnii, dgn, contranorm]
     where: {layers: [16, 32, 64]}
-    margin: 0
-  - says: At 64 layers GearGNN is more than 20 points above GCN
+    by: published
+  - says: At 64 layers GearGNN beats GCN
     better: geargnn
     than: gcn
     where: {layers: 64}
-    margin: 0.2
+    by: published
   - says: GearGNN at 64 layers is within a point of itself at 16, or better
     better: {layers: 64}
     than: {layers: 16}
@@ -60,7 +60,7 @@ claims:
   - says: A 64-layer GearGNN beats the usual 2-layer GCN
     better: {model: geargnn, layers: 64}
     than: {model: gcn, layers: 2}
-    margin: 0
+    by: published
   - says: At 64 layers GearGNN keeps a higher rank than GCN and PairNorm
     better: geargnn
     than: [gcn, pairnorm]

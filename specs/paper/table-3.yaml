@@ -26,9 +26,9 @@ claims:
     better: geargnn
     than: [gcn, pairnorm, dropedge, gcnii, dgn]
     where: {dataset: ogbn-arxiv}
-    margin: 0
+    by: published
   - says: On ogbn-arxiv GearGNN is better at 20 layers than at 2
     better: {layers: 20}
     than: {layers: 2}
     where: {dataset: ogbn-arxiv, model: geargnn}
-    margin: 0
+    by: published

@@ -21,7 +21,7 @@ figures:
 
 reference: {file: published.csv, source: Table 4}
 claims:
-  - {says: The contrastive loss helps, better: geargnn, than: geargnn-t, margin: 0}
-  - {says: The decay of the layer weights helps, better: geargnn, than: geargnn-d, margin: 0}
-  - {says: GearGNN's residual beats jumping knowledge, better: geargnn, than: geargnn-jk, margin: 0}
-  - {says: GearGNN beats GCN with plain residuals, better: geargnn, than: gcn-resnet, margin: 0}
+  - {says: The contrastive loss helps, better: geargnn, than: geargnn-t, by: published}
+  - {says: The decay of the layer weights helps, better: geargnn, than: geargnn-d, by: published}
+  - {says: GearGNN's residual beats jumping knowledge, better: geargnn, than: geargnn-jk, by: published}
+  - {says: GearGNN beats GCN with plain residuals, better: geargnn, than: gcn-resnet, by: published}

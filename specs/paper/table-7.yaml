@@ -13,4 +13,4 @@ figures: {}
 
 reference: {file: published.csv, source: Table 7}
 claims:
-  - {says: GearGNN beats RevGCN and EGNN, better: geargnn, than: [revgcn, egnn], margin: 0}
+  - {says: GearGNN beats RevGCN and EGNN, better: geargnn, than: [revgcn, egnn], by: published}

@@ -15,7 +15,7 @@ def test_the_examples_are_valid(tmp_path):
         declared |= set(load_spec(tmp_path / "example.yaml").report)
     assert declared == {"tables", "figures", "claims", "display_names", "report_style"}
     (tmp_path / "published.csv").write_text(re.search(r"```csv\n(.*?)```", PAGE, re.DOTALL)[1])
-    assert len(read_reference(tmp_path / "published.csv", ["layers"])) == 2
+    assert len(read_reference(tmp_path / "published.csv", ["layers", "split"])) == 2
 
 
 def test_every_word_of_the_format_is_explained():

@@ -17,7 +17,7 @@ SPECS = find_specs(FOLDER)
 
 
 def score(run):
-    return {"test_accuracy": 0.5 + 0.01 * run.seed, "timed_alone": True}
+    return {"test_accuracy": 0.5 + 0.01 * run.seed, "timed_alone": True, "train_seconds": run.options.get("layers", 1)}
 
 
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.stem)
@@ -25,8 +25,10 @@ def test_every_claim_figure_and_published_value_finds_its_cells(folder_of, spec)
     contents = gather(read_results(folder_of(spec, score)))
     assert contents.judgements
     assert all(j.findings and all(finding.interval for finding in j.findings) for j in contents.judgements)
+    assert all(finding.size != "not run" for j in contents.judgements for finding in j.findings)
     assert all(plot.panels and all(panel.series for panel in plot.panels) for plot in contents.figures)
     published = contents.standard["published"].records if "published" in contents.standard else []
+    assert not {"not comparable", "protocol not stated"} & {record["outcome"] for record in published}
     left_out = {"table-1": 12, "table-2": 8, "table-3": 3}.get(spec.stem, 0)  # ContraNorm
     assert len(published) == len(contents.results.study["report"].get("reference", [])) - left_out
 

@@ -9,8 +9,10 @@ from typing import Any
 from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.catalogue.report_keys import CONDITIONS
 from gearflow.report.cells import Cell, NoValue, Selector, group, is_number, values_of
+from gearflow.report.claims.rules import has_size
 from gearflow.report.evidence import Evidence, Reading
 from gearflow.report.measures import measure_of
+from gearflow.report.protocol import matches
 from gearflow.report.tables.facts import diameter_bounds
 from gearflow.report.wording import describe, lacking, name_cell
 from gearflow.results.significance import differences
@@ -28,10 +30,14 @@ class Case:
     flaw: str
     """Why these values cannot settle the case; empty if they can."""
     rivals: Sequence[Cell] = ()
+    size: float | None = None
+    """What the mean is claimed to be, if that is stated."""
+    broke: bool = False
+    """Whether some of its runs diverged or failed. Such a case was run, even if it has no values."""
 
 
 def cases_of(evidence: Evidence, claim: Mapping[str, Any]) -> list[Case]:
-    make = {"better": _leads, "near": _distances, "grows_with": _rises}[claim["kind"]]
+    make = {"better": _leads, "near": _distances, "grows_with": _rises, "linear_in": _bends}[claim["kind"]]
     where = claim.get("where", {})
     covered = evidence.select(where)
     by_dataset = group((cell for cell in covered if not cell.unknown_sizes(where)), lambda cell: cell["dataset"])
@@ -45,7 +51,7 @@ def _unsized(covered: Sequence[Cell], claim: Mapping[str, Any]) -> list[Case]:
     for cell, side in product(covered, (claim.get("better", {}), claim.get("than", {}))):
         # A claim that compares sizes is about the models that have them, unless it names this one.
         is_named = "model" in side or "model" in where
-        compared = [*side, *(claim[key] for key in ("best", "grows_with") if key in claim)]
+        compared = [*side, *(claim[key] for key in ("best", "grows_with", "linear_in") if key in claim)]
         unknown = cell.unknown_sizes(dict.fromkeys([*where, *compared] if is_named else where))
         if unknown and _named([cell], {name: values for name, values in side.items() if name not in unknown}):
             flaw = f"{cell['model']} has {lacking(unknown)} that the study sets, so the claim cannot name one for it"
@@ -71,6 +77,8 @@ def _leads(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) 
     unsaid = [name for name in dimensions if name not in {*claim["better"], *claim["than"]}]
     by_model = group(cells, lambda cell: cell["model"])
     sweeps = {(model, name) for model, own in by_model.items() for name in unsaid if len(values_of(own, name)) > 1}
+    published = _published(evidence, measure.name) if claim.get("by") == "published" else {}
+    sign = 1 if measure.higher_is_better else -1
 
     def clash(first: Cell, second: Cell, name: str) -> bool:
         # A model with a single depth of its own is set against every depth of the other.
@@ -81,12 +89,36 @@ def _leads(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) 
         if first is second or any(clash(first, second, name) for name in unsaid):
             continue
         ours, theirs = evidence.read(first, measure.name), evidence.read(second, measure.name)
-        leads = [gap if measure.higher_is_better else -gap for gap in differences(ours.sample, theirs.sample)]
+        leads = [sign * gap for gap in differences(ours.sample, theirs.sample)]
         differing = [name for name in dimensions if first[name] != second[name]]
         alike = name_cell(first, [name for name in dimensions if name not in differing])
         versus = f"{name_cell(first, differing)} against {name_cell(second, differing)}"
         flaw = ours.flaw or theirs.flaw or ("" if len(leads) > 1 else "it takes two seeds in common")
-        yield Case(first["dataset"], f"{alike}: {versus}" if alike else versus, leads, flaw, (first, second))
+        size = sign * (published[first] - published[second]) if {first, second} <= published.keys() else _size(claim)
+        name, rivals = f"{alike}: {versus}" if alike else versus, (first, second)
+        yield Case(first["dataset"], name, leads, flaw, rivals, size, _broke(evidence, rivals))
+
+
+def _size(claim: Mapping[str, Any]) -> float | None:
+    """The size that the claim itself gives."""
+    size = claim.get("by", claim["margin"])
+    return size if has_size(claim) and is_number(size) else None
+
+
+def _published(evidence: Evidence, value: str) -> dict[Cell, float]:
+    """The cells for which the reference file has one value under their own protocol."""
+    means: dict[Cell, set[float]] = {}
+    for row in evidence.study["report"].get("reference", []):
+        for match in matches(evidence, row["where"]) if row["value"] == value else []:
+            if not match.outcome:
+                means.setdefault(match.cell, set()).add(row["mean"])
+    return {cell: found.pop() for cell, found in means.items() if len(found) == 1}
+
+
+def _broke(evidence: Evidence, cells: Sequence[Cell]) -> bool:
+    summary = evidence.results.summary
+    broken = set(summary.cell[summary.seeds_diverged + summary.seeds_failed > 0])
+    return any(cell.number in broken for cell in cells)
 
 
 def _named(cells: Sequence[Cell], selector: Selector) -> list[Cell]:
@@ -110,7 +142,9 @@ def _distances(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, An
         elif len({abs(value - target) <= claim["margin"] for value in _tried(evidence, rivals, option)}) < 2:
             flaw = flaw or "it takes candidates both inside and outside the margin"
         distances = [abs(value - target) for value in best.sample.values()]
-        yield Case(dataset, f"{name}: best {option} against {target:g}", distances, flaw)
+        yield Case(
+            dataset, f"{name}: best {option} against {target:g}", distances, flaw, broke=_broke(evidence, rivals)
+        )
 
 
 def _rises(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) -> Iterator[Case]:
@@ -123,7 +157,34 @@ def _rises(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) 
         ends = levels[0], levels[-1]
         low, high = (_best_values(evidence, [cell for cell in own if cell[cause] == end], option) for end in ends)
         span = " to ".join(describe([cause], [end]) for end in ends)
-        yield Case(own[0]["dataset"], f"{name}: {span}", differences(high.sample, low.sample), low.flaw or high.flaw)
+        rises, flaw = differences(high.sample, low.sample), low.flaw or high.flaw
+        yield Case(own[0]["dataset"], f"{name}: {span}", rises, flaw, size=_size(claim), broke=_broke(evidence, own))
+
+
+def _bends(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) -> Iterator[Case]:
+    """At each inner setting x, how far a seed's value y lies off the line between the ends, as a share of its rise:
+
+    (y − y_first) / (y_last − y_first) − (x − x_first) / (x_last − x_first)
+    """
+    option, dataset = claim["linear_in"], cells[0]["dataset"]
+    for name, own in _contests(evidence, cells, option, apart=[option]).items():
+        points = sorted((cell for cell in own if is_number(cell[option])), key=lambda cell: cell[option])
+        if len(points) < 3:
+            yield Case(dataset, name, [], f"it takes three values of {option} to test a line")
+            continue
+        first, *inner, last = points
+        for cell in inner:
+            trio = first, cell, last
+            readings = [evidence.read(each, claim.get("value", USUAL_SCORE)) for each in trio]
+            start, middle, end = (reading.sample for reading in readings)
+            seeds = [seed for seed in middle if seed in start and seed in end]
+            along = (cell[option] - first[option]) / (last[option] - first[option])
+            bends = [(middle[s] - start[s]) / (end[s] - start[s]) - along for s in seeds if end[s] != start[s]]
+            flaws = [reading.flaw for reading in readings if reading.flaw]
+            if len(bends) < max(len(seeds), 2):
+                flaws.append("it takes two seeds, and a value that differs between the ends in each")
+            where = f"{name}: {name_cell(cell, [option])}"
+            yield Case(dataset, where, bends, flaws[0] if flaws else "", broke=_broke(evidence, trio))
 
 
 def _contests(evidence: Evidence, cells: Sequence[Cell], option: str, apart: list[str]) -> dict[str, list[Cell]]:

@@ -1,40 +1,39 @@
-"""Judging a spec's claims: holds, contradicted, inconclusive or not run."""
+"""Judging a spec's claims, by their direction and by their size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Any
 
 from gearflow.catalogue.metrics import USUAL_SCORE
-from gearflow.report.cells import group
+from gearflow.common.text import count
+from gearflow.report.cells import group, values_of
 from gearflow.report.claims.cases import Case, cases_of
+from gearflow.report.claims.rules import Verdict, combine, direction_rule, has_size, negligible_gap, size_rule
 from gearflow.report.evidence import Evidence
 from gearflow.report.measures import Measure, measure_of
 from gearflow.report.tables.fairness import fairness_notes
 from gearflow.report.tables.table import Entry, Footnotes, Table, label
-from gearflow.report.wording import first_few
+from gearflow.report.wording import describe, first_few
 from gearflow.results.significance import CONFIDENCE, Interval, mean_interval
 
-
-class Verdict(StrEnum):
-    HOLDS = "holds"
-    CONTRADICTED = "contradicted"
-    INCONCLUSIVE = "inconclusive"
-    NOT_RUN = "not run"
-
-    @property
-    def tone(self) -> str:
-        return {"holds": "good", "contradicted": "bad", "inconclusive": "unsure", "not run": "muted"}[self]
+Estimate = Callable[[Sequence[float], int], Interval]
+"""Gives the interval of a case's values, corrected for a number of comparisons."""
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on one case."""
+    """The verdicts on one case."""
 
     case: Case
     interval: Interval | None
-    verdict: Verdict
+    direction: Verdict
+    size: Verdict | None
+    """None if the claim states no size."""
     reason: str
+
+    @property
+    def verdict(self) -> Verdict:
+        return combine(filter(None, (self.direction, self.size)))
 
 
 @dataclass(frozen=True)
@@ -46,71 +45,118 @@ class Judgement:
     findings: Sequence[Finding]
     caveat: str = ""
     """How the two sides were treated unequally."""
+    left_out: str = ""
+    """What was not run on the datasets that have some cases."""
 
     @property
     def verdict(self) -> Verdict:
-        return _combine(self.findings)
+        return combine(finding.verdict for finding in self.findings)
+
+    @property
+    def direction(self) -> Verdict:
+        return combine(finding.direction for finding in self.findings)
+
+    @property
+    def size(self) -> Verdict | None:
+        sizes = [finding.size for finding in self.findings if finding.size]
+        return combine(sizes) if sizes else None
 
     @property
     def detail(self) -> str:
-        """The verdict dataset by dataset, or why there is none."""
+        """The verdicts dataset by dataset, or why there are none."""
         if not self.findings:
             return "this build has no cells for it"
         if all(finding.reason for finding in self.findings):
             return first_few((finding.reason for finding in self.findings), 3)
+        direction = self._by_subject(lambda finding: finding.direction)
+        size = self._by_subject(lambda finding: finding.size or finding.direction)
+        verdicts = direction if size == direction else f"Direction: {direction}. Size: {size}"
+        return f"{verdicts}. {self.left_out}" if self.left_out else verdicts
+
+    def _by_subject(self, part: Callable[[Finding], Verdict]) -> str:
         by_subject = group(self.findings, lambda finding: finding.case.subject)
-        by_verdict = group(by_subject, lambda subject: _combine(by_subject[subject]))
+        by_verdict = group(by_subject, lambda subject: combine(map(part, by_subject[subject])))
         return "; ".join(
             f"{verdict} for {', '.join(by_verdict[verdict])}" for verdict in Verdict if verdict in by_verdict
         )
 
 
 def judge(evidence: Evidence, claim: Mapping[str, Any]) -> Judgement:
-    """A case holds if its whole interval is on the claimed side of the margin, and fails if it is all on the other."""
     cases = cases_of(evidence, claim)
+    findings = weigh(cases, claim)
+    if evidence.study["scale"] == "smoke":
+        reason = "a smoke test trains too little to judge a claim"
+        findings = [
+            _unsettled(f.case, f.interval, claim, Verdict.NOT_RUN, reason) if f.interval else f for f in findings
+        ]
+    measure = _measure(claim)
+    caveat = " ".join(fairness_notes(evidence, [case.rivals for case in cases]))
+    return Judgement(claim["says"], _test(claim, measure), measure, findings, caveat, _left_out(evidence, cases))
+
+
+def weigh(cases: Sequence[Case], claim: Mapping[str, Any], estimate: Estimate = mean_interval) -> list[Finding]:
+    """A case holds if its whole interval is on the claimed side, and fails if it is all on the other."""
     measured = sum(bool(case.values) for case in cases)
     findings = []
     for case in cases:
-        interval = _interval(case.values, measured, claim) if case.values else None
-        if interval is None:
-            verdict, reason = Verdict.NOT_RUN, case.flaw
-        elif evidence.study["scale"] == "smoke":
-            verdict, reason = Verdict.NOT_RUN, "a smoke test trains too little to judge a claim"
-        elif case.flaw:
-            verdict, reason = Verdict.INCONCLUSIVE, case.flaw
-        else:
-            verdict, reason = _verdict(interval, claim), ""
-        findings.append(Finding(case, interval, verdict, reason))
-    measure = measure_of(claim.get("value", USUAL_SCORE) if claim["kind"] == "better" else claim["best"])
-    caveats = fairness_notes(evidence, [case.rivals for case in cases])
-    return Judgement(claim["says"], _test(claim, measure), measure, findings, " ".join(caveats))
+        interval = _interval(case.values, measured, claim, estimate) if case.values else None
+        if interval is None or case.flaw:
+            verdict = Verdict.INCONCLUSIVE if interval or case.broke else Verdict.NOT_RUN
+            findings.append(_unsettled(case, interval, claim, verdict, case.flaw))
+            continue
+        size = None
+        if has_size(claim):
+            size = Verdict.NOT_RUN if case.size is None else size_rule(claim, case.size).verdict(interval)
+        findings.append(Finding(case, interval, direction_rule(claim).verdict(interval), size, ""))
+    return findings
 
 
-def _interval(values: Sequence[float], cases: int, claim: Mapping[str, Any]) -> Interval:
-    """The end that could contradict the claim is corrected for the number of cases, since any one of them would do it.
+def _unsettled(case: Case, interval: Interval | None, claim: Mapping[str, Any], verdict: Verdict, why: str) -> Finding:
+    return Finding(case, interval, verdict, verdict if has_size(claim) else None, why)
+
+
+def _interval(values: Sequence[float], cases: int, claim: Mapping[str, Any], estimate: Estimate) -> Interval:
+    """An end that could refute the claim is corrected for the number of cases, since any one of them would do it.
 
     The other end is not: a claim holds only if all cases pass, and that is no likelier by chance than that a given
     one does (an intersection-union test).
     """
-    single, corrected = mean_interval(values), mean_interval(values, cases)
+    single, corrected = estimate(values, 1), estimate(values, cases)
+    if claim["kind"] == "linear_in":
+        return corrected
     return replace(single, low=corrected.low) if claim["kind"] == "near" else replace(single, high=corrected.high)
 
 
-def _verdict(interval: Interval, claim: Mapping[str, Any]) -> Verdict:
-    above, not_above = interval.low > claim["margin"], interval.high <= claim["margin"]
-    holds, fails = (not_above, above) if claim["kind"] == "near" else (above, not_above)
-    return Verdict.HOLDS if holds else Verdict.CONTRADICTED if fails else Verdict.INCONCLUSIVE
+def _left_out(evidence: Evidence, cases: Sequence[Case]) -> str:
+    sentences = []
+    for dataset, own in group(cases, lambda case: case.subject).items():
+        absent = [case for case in own if not case.values]
+        if not absent or len(absent) == len(own):
+            continue
+        measured = [cell for case in own if case.values for cell in case.rivals]
+        lacking = [cell for case in absent for cell in case.rivals if not cell.runs]
+        names = [
+            describe([name], [value])
+            for name in evidence.varying([*measured, *lacking])
+            for value in values_of(lacking, name)
+            if value not in values_of(measured, name)
+        ]
+        which = f" ({first_few(names, 6)})" if names else ""
+        sentences.append(f"No result on {dataset} for {len(absent)} of {count(len(own), 'case')}{which}")
+    return ". ".join(sentences)
 
 
-def _combine(findings: Sequence[Finding]) -> Verdict:
-    """A claim speaks of all its cases, so one against it is enough."""
-    verdicts = {finding.verdict for finding in findings} or {Verdict.NOT_RUN}
-    if Verdict.CONTRADICTED in verdicts:
-        return Verdict.CONTRADICTED
-    return verdicts.pop() if len(verdicts) == 1 else Verdict.INCONCLUSIVE
+def _measure(claim: Mapping[str, Any]) -> Measure:
+    """Of the number that each seed gives."""
+    if claim["kind"] == "linear_in":
+        return Measure("bend", "bend", unit="%")
+    return measure_of(claim.get("value", USUAL_SCORE) if claim["kind"] == "better" else claim["best"])
 
 
 def _test(claim: Mapping[str, Any], measure: Measure) -> str:
+    def amount(value: float) -> str:
+        return f"{abs(value) * measure.factor:g} {'pt' if measure.unit == '%' else measure.unit}".strip()
+
     margin = claim["margin"]
     if claim["kind"] == "near":
         return f"distance of the best {claim['best']} from {claim['near']} is at most {margin:g}"
@@ -118,26 +164,49 @@ def _test(claim: Mapping[str, Any], measure: Measure) -> str:
         return (
             f"rise of the best {claim['best']} from the lowest to the highest {claim['grows_with']} exceeds {margin:g}"
         )
-    amount = f"{abs(margin) * measure.factor:g} {'pt' if measure.unit == '%' else measure.unit}".strip()
+    if claim["kind"] == "linear_in":
+        words = measure_of(claim.get("value", USUAL_SCORE)).words
+        return f"{words} leaves a straight line in {claim['linear_in']} by at most {100 * margin:g}% of its rise"
     if margin < 0:
-        return f"{measure.words} is worse by less than {amount}"
-    return f"{measure.words} is better" + (f" by more than {amount}" if margin else "")
+        test = f"{measure.words} is worse by less than {amount(margin)}"
+    else:
+        test = f"{measure.words} is better" + (f" by more than {amount(margin)}" if margin else "")
+    if "by" in claim:
+        test += ", by the published gap" if claim["by"] == "published" else f", by {amount(claim['by'])}"
+    if margin >= 0 and (gap := negligible_gap(claim)):
+        test += f"; under {amount(gap)} is no real difference"
+    return test
+
+
+def _verdict_entries(judged: Judgement | Finding, mark: str, sized: bool) -> list[Entry]:
+    """The verdict, and its two parts if the table has columns for them."""
+    parts = [label(part, part.tone) for part in (judged.direction, judged.size)] if judged.size else [label("")] * 2
+    return [Entry(judged.verdict, True, mark=mark, tone=judged.verdict.tone), *(parts if sized else [])]
+
+
+def _verdict_record(judged: Judgement | Finding) -> dict[str, str | None]:
+    parts = {"verdict": judged.verdict, "direction": judged.direction, "size": judged.size}
+    return {name: str(verdict) if verdict else None for name, verdict in parts.items()}
 
 
 def claims_table(judgements: Sequence[Judgement]) -> Table:
-    records = [{"claim": j.says, "test": j.test, "verdict": str(j.verdict), "detail": j.detail} for j in judgements]
+    records = [{"claim": j.says, "test": j.test, **_verdict_record(j), "detail": j.detail} for j in judgements]
+    sized = any(each.size for each in judgements)
     rows, footnotes = [], Footnotes()
     for each in judgements:
-        verdict = Entry(each.verdict, True, mark=footnotes.mark(each.caveat), tone=each.verdict.tone)
-        rows.append([label(each.says), label(each.test), verdict, label(each.detail)])
+        verdicts = _verdict_entries(each, footnotes.mark(each.caveat), sized)
+        rows.append([label(each.says), label(each.test), *verdicts, label(each.detail)])
     note = (
         f"Each case of a claim has a {CONFIDENCE:.0%} t-interval over seeds. The claim holds if all of them pass its "
-        "test throughout. One that fails throughout contradicts it, so that end of each is Bonferroni-corrected."
+        "test throughout. One that fails throughout, or shows no real difference, decides against it, so that end of "
+        "each is Bonferroni-corrected."
     )
-    return Table("claims", "Claims", ["claim", "test", "verdict", "detail"], rows, records, [note, *footnotes.notes()])
+    header = ["claim", "test", "verdict", *(["direction", "size"] if sized else []), "detail"]
+    return Table("claims", "Claims", header, rows, records, [note, *footnotes.notes()])
 
 
 def cases_table(judgements: Sequence[Judgement]) -> Table:
+    sized = any(each.size for each in judgements)
     rows, records, footnotes = [], [], Footnotes()
     for judgement in judgements:
         measure = judgement.measure
@@ -148,15 +217,16 @@ def cases_table(judgements: Sequence[Judgement]) -> Table:
             if interval:
                 mean = measure.number(interval.mean, fine=True, signed=True)
                 numbers = [mean, measure.between(interval.low, interval.high), str(interval.seeds)]
-            verdict = Entry(
-                finding.verdict,
-                True,
-                mark=footnotes.mark(finding.reason or judgement.caveat),
-                tone=finding.verdict.tone,
-            )
-            rows.append([*map(label, names.values()), *map(Entry, numbers), verdict])
-            outcome = {"verdict": str(finding.verdict), "note": finding.reason or None}
+            if sized:
+                numbers.insert(0, "" if case.size is None else measure.number(case.size, fine=True, signed=True))
+            remark = finding.reason or judgement.caveat
+            if not finding.reason and finding.size is Verdict.NOT_RUN:
+                remark = f"The reference file has no one value for each side under this protocol. {remark}".strip()
+            verdicts = _verdict_entries(finding, footnotes.mark(remark), sized)
+            rows.append([*map(label, names.values()), *map(Entry, numbers), *verdicts])
+            outcome = {"claimed": case.size, **_verdict_record(finding), "note": finding.reason or None}
             records.append({**names, **(vars(interval) if interval else {}), **outcome})
-    header = ["claim", "for", "case", "mean", "interval", "seeds", "verdict"]
-    notes = ["The mean is the lead, distance or rise that the claim tests. Leads in scores are in points."]
+    judged = ["mean", "interval", "seeds", "verdict"]
+    header = ["claim", "for", "case", *(["claimed", *judged, "direction", "size"] if sized else judged)]
+    notes = ["The mean is the lead, distance, rise or bend that the claim tests. Leads in scores are in points."]
     return Table("claim-cases", "Claims, case by case", header, rows, records, notes + footnotes.notes(), 1)

@@ -88,6 +88,8 @@ def _row(fields: Mapping[str, str], options: Collection[str], values: Collection
             raise ValueError(f"{value} is a whole number, but `{name}` is {fields[name]}. Write it without separators")
     where = {name: fields[name] for name in ("dataset", "model") if name in fields}
     where |= {name: _setting(text) for name, text in fields.items() if name not in COLUMNS}
+    if "split" in where:
+        where["split"] = _split(fields["split"])
     return {"source": fields.get("source", ""), "value": value, "std": None, **numbers, "where": where}
 
 
@@ -99,6 +101,12 @@ def _number(text: str) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
+
+
+def _split(text: str) -> str:
+    """A split as reports name it, whether it is written so or as in a spec. Other words name some other split."""
+    parts = [re.fullmatch(r"\s*(\w+)(?::\s*|\s+)(\S.*?)\s*", part) for part in text.strip("{}").split(",")]
+    return plain({part[1]: _setting(part[2]) for part in parts if part}) if all(parts) else text
 
 
 def _setting(text: str) -> Any:

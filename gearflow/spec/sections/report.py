@@ -46,7 +46,7 @@ class Scope:
 
 def check_report(declared: Mapping[str, Any], scope: Scope, complain: Complain) -> dict[str, Any]:
     """The declarations in one canonical form, with the reference file's rows read in. Faults go to `complain`."""
-    checker = _Checker(scope, complain)
+    checker = _Checker(scope, complain, has_reference=declared.get("reference") is not None)
     checks: dict[str, Callable[[Any], Any]] = {
         "tables": lambda value: checker.named("tables", value, words.TABLES, "pivot"),
         "figures": lambda value: checker.named("figures", value, words.FIGURES, "line"),
@@ -72,6 +72,7 @@ def _is_number(value: Any) -> bool:
 class _Checker:
     scope: Scope
     complain: Complain
+    has_reference: bool
 
     @cached_property
     def values(self) -> dict[str, set[Any]]:
@@ -202,25 +203,36 @@ class _Checker:
             place = ("claims", index)
             kinds = [kind for kind in words.CLAIMS if isinstance(entry, dict) and kind in entry]
             if len(kinds) != 1:
-                self.complain(place, "a claim has exactly one of `better`, `near` and `grows_with`.")
+                self.complain(place, "a claim has exactly one of `better`, `near`, `grows_with` and `linear_in`.")
                 continue
             claim = self.entry(place, entry, words.CLAIMS[kinds[0]], f"a claim with `{kinds[0]}`")
             self.claim_can_be_judged(place, claim)
-            checked.append({"kind": kinds[0], **claim})
+            checked.append({"kind": kinds[0], "margin": 0, **claim})
         return checked
 
     def claim_can_be_judged(self, place: Place, claim: Mapping[str, Any]) -> None:
         margin = claim.get("margin", 0)
-        if "better" in claim and claim.get("value", USUAL_SCORE) in words.SHARES and abs(margin) >= 1:
-            self.complain((*place, "margin"), f"scores lie in [0, 1]: for {margin:g} points write {margin / 100:g}.")
+        is_score = "better" in claim and claim.get("value", USUAL_SCORE) in words.SHARES
+        for key in ("margin", "by", "within"):
+            if is_score and _is_number(gap := claim.get(key)) and abs(gap) >= 1:
+                self.complain((*place, key), f"scores lie in [0, 1]: for {gap:g} points write {gap / 100:g}.")
+        if "by" in claim and margin > 0:
+            self.complain((*place, "by"), "`by` and a positive `margin` both give the lead's size. Keep one.")
+        if _is_number(claim.get("by")) and claim["by"] <= 0:
+            self.complain((*place, "by"), "`by` is the size of a lead, so it is above 0. A `margin` can allow a loss.")
+        if claim.get("by") == "published" and self.scope.whole and not self.has_reference:
+            self.complain((*place, "by"), "there are no published values. Add `reference: FILE.csv`, or a number here.")
+        if "linear_in" in claim and not 0 < claim.get("margin", 0.05) < 1:
+            self.complain((*place, "margin"), "the margin of `linear_in` is a share of the rise, such as 0.05.")
         if "near" in claim and margin < 0:
             self.complain((*place, "margin"), "the margin of `near` is a distance, so it cannot be negative.")
         if not self.scope.whole:
             return
         if "best" in claim and claim["best"] not in {*self.scope.swept, *self.tuned}:
             self.complain((*place, "best"), f"`{claim['best']}` has no best value: give it a list or `tune`.")
-        if "grows_with" in claim and claim["grows_with"] not in self.scope.swept:
-            self.complain((*place, "grows_with"), f"`{claim['grows_with']}` does not vary: give it a list.")
+        for key in ("grows_with", "linear_in"):
+            if key in claim and claim[key] not in self.scope.swept:
+                self.complain((*place, key), f"`{claim[key]}` does not vary: give it a list.")
 
     def entry(self, place: Place, entry: Mapping[str, Any], kind: Kind, what: str) -> dict[str, Any]:
         for key in kind.required:
@@ -260,9 +272,11 @@ class _Checker:
         match shape:
             case "text" if isinstance(value, str) or _is_number(value):
                 return str(value)
-            case "number" | "target" if _is_number(value):
+            case "number" | "target" | "size" if _is_number(value):
                 return value
             case "target" if value == "diameter":
+                return value
+            case "size" if value == "published":
                 return value
             case "value" if self.may_be_measured_elsewhere(str(value)):
                 return value
@@ -278,7 +292,8 @@ class _Checker:
                 return [name for name in listed(value) if self.one_of(place, name, self.dimensions, what)]
             case "selector":
                 return self.selector(place, value if isinstance(value, dict) else {"model": value})
-        wanted = {"text": "text", "number": "a number", "target": "a number or `diameter`"}[shape]
+        others = {"number": "", "target": " or `diameter`", "size": " or `published`"}
+        wanted = "text" if shape == "text" else f"a number{others[shape]}"
         self.complain(place, f"`{place[-1]}` must be {wanted}, not {quoted(str(value))}.")
         return None
 

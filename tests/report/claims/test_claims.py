@@ -59,12 +59,15 @@ def test_a_model_with_one_depth_meets_every_depth_of_the_other(judged):
 DEEP = "better: geargnn, than: gcn, where: {layers: 64}, margin: 0"
 
 
-def test_a_claim_does_not_hold_on_part_of_what_it_covers(judged):
+def test_a_claim_that_holds_on_part_of_what_it_covers_says_so(judged):
     judgement = judged(PAIR, DEEP, leads_when_deep, unavailable={"citeseer": "no network"})
-    assert (judgement.verdict, judgement.detail) == ("inconclusive", "holds for cora; not run for citeseer")
+    assert (judgement.verdict, judgement.detail) == ("holds where run", "holds for cora; not run for citeseer")
     both = "better: geargnn, than: gcn, where: {layers: [2, 64]}, margin: 0"
     judgement = judged(PAIR + "quick: {layers: 64}", both, leads_when_deep, scale="quick")
-    assert (judgement.verdict, judgement.detail) == ("inconclusive", "holds for cora, citeseer; not run for 2 layers")
+    assert (judgement.verdict, judgement.detail) == (
+        "holds where run",
+        "holds for cora, citeseer; not run for 2 layers",
+    )
 
 
 def test_what_was_not_run_says_why(judged):
@@ -140,3 +143,70 @@ def test_growth_of_the_best_value(judged, slope, verdict):
     judgement = judged(spec, "best: layers, grows_with: missing, margin: 0", score)
     assert judgement.verdict == verdict
     assert judgement.findings[0].case.name == "gcn: 0% missing to 50% missing"
+
+
+@pytest.mark.parametrize(
+    ("size", "verdicts"),
+    [
+        ("by: 0.05", ("holds", "holds", "holds")),
+        ("by: 0.02", ("holds", "holds", "holds")),
+        ("by: 0.05, within: 0.001", ("inconclusive", "holds", "inconclusive")),
+        ("by: 0.07", ("contradicted", "holds", "contradicted")),
+        ("margin: 0.07", ("contradicted", "holds", "contradicted")),
+        ("margin: 0", ("holds", "holds", None)),
+    ],
+)
+def test_direction_and_size_are_judged_apart(judged, size, verdicts):
+    judgement = judged(PAIR, DEEP.replace("margin: 0", size), leads_when_deep)
+    assert (judgement.verdict, judgement.direction, judgement.size) == verdicts
+
+
+def test_a_size_can_be_the_gap_between_published_values_of_this_protocol(judged, tmp_path):
+    rows = ["cora,gcn,public,0.7", "cora,geargnn,public,0.79", "citeseer,gcn,,0.6", "citeseer,geargnn,other,0.65"]
+    (tmp_path / "paper.csv").write_text("\n".join(["dataset,model,split,mean", *rows]))
+    judgement = judged(PAIR + "reference: paper.csv", DEEP.replace("margin: 0", "by: published"), leads_when_deep)
+    assert [finding.case.size for finding in judgement.findings] == [pytest.approx(0.09), None]
+    assert judgement.detail == "Direction: holds for cora, citeseer. Size: contradicted for cora; not run for citeseer"
+
+
+@pytest.mark.parametrize(("within", "verdict"), [("", "no real difference"), (", within: 0.001", "inconclusive")])
+def test_a_tie_is_no_real_difference_only_if_the_interval_is_inside_the_margin(judged, within, verdict):
+    assert judged(PAIR, DEEP + within, lambda run: 0.7 + WOBBLE[run.seed] * (run.model == "gcn")).verdict == verdict
+
+
+def test_a_partly_run_claim_names_what_it_lacks(judged):
+    def score(run):
+        return leads_when_deep(run) if run.options["layers"] == 64 and run.dataset == "cora" else None
+
+    judgement = judged(PAIR, "better: geargnn, than: gcn", score)
+    assert judgement.verdict == "holds where run"
+    assert judgement.detail.endswith("not run for citeseer. No result on cora for 1 of 2 cases (2 layers)")
+
+
+@pytest.mark.parametrize("end", ["diverged", "failed"])
+def test_a_case_that_broke_was_run(judged, end):
+    judgement = judged(PAIR, DEEP, lambda run: end if run.dataset == "cora" else leads_when_deep(run))
+    assert judgement.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("seconds", "verdict", "bend"),
+    [(lambda x: 9 + 2 * x, "holds", 0), (lambda x: x**2, "contradicted", 800 / 3500 - 0.4)],
+)
+def test_a_line_is_told_from_a_curve(judged, seconds, verdict, bend):
+    def score(run):
+        return {"timed_alone": True, "train_seconds": seconds(run.options["layers"]) * (1 + WOBBLE[run.seed])}
+
+    spec = "datasets: [cora]\nmodels: [gcn]\nseeds: 5\nlayers: [60, 10, 30]"
+    judgement = judged(spec, "linear_in: layers, value: train_seconds, margin: 0.05", score)
+    assert (judgement.verdict, judgement.findings[0].interval.mean) == (verdict, pytest.approx(bend))
+
+
+def test_validate_says_how_many_seeds_the_present_claims_need(folder_of, tmp_path, monkeypatch, cli):
+    spec = "datasets: [cora]\nmodels: [gcn, geargnn]\nseeds: 3\n"
+    folder_of(spec, lambda run: 0.7 + (0.02 * run.seed - 0.005) * (run.model == "geargnn"))
+    (tmp_path / "study.yaml").write_text(spec + "claims: [{says: It wins, better: geargnn, than: gcn, by: 0.2}]")
+    monkeypatch.chdir(tmp_path)
+    assert "It wins: its direction needs about 16 seeds; its size needs no more seeds." in cli("validate", "study.yaml")
+    (tmp_path / "results/study/runs.parquet").write_text("")
+    assert "is damaged" in cli("validate", "study.yaml")
