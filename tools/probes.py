@@ -208,6 +208,7 @@ def _variations() -> Iterator[dict[str, Any]]:
     yield {"clip": 0.01, "optimizer": "sgd", "lr": 5.0}
     yield {"label_noise": 0.4}
     yield {"edge_noise": 0.4}
+    yield {"architecture": "boosting", "neighbour_hops": 2, "class_weight": "balanced", "tree_features": 1}
 
 
 def probes() -> dict[str, Probe]:

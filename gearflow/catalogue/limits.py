@@ -17,3 +17,8 @@ MAX_DATA_BYTES = 64_000_000_000
 MAX_CLASSES = 100_000
 MAX_ENTRIES = 2_000_000_000
 """Of a dense table with a row for each node: the classes' scores, or features that are filled or centred."""
+
+
+def most_tree_features(train: int, hops: int, sparse: bool) -> int:
+    """How many features boosting grows its trees on. Its table is dense, so it takes fewer from a large sparse one."""
+    return min(2000, max(256, 2**24 // (train * (hops + 1)))) if sparse else 2000

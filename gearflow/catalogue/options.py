@@ -15,8 +15,12 @@ from gearflow.catalogue.parts import choices
 
 STACK = ("stack",)
 HIDDEN = ("stack", "gcnii", "egnn", "revgcn", "appnp", "plugin")
-TRAINED = (*HIDDEN, "sgc")
-FRAMED = tuple(name for name in TRAINED if name != "stack")
+DESCENDING = (*HIDDEN, "sgc")
+"""Those that an optimiser trains."""
+BOOSTING = ("boosting",)
+TRAINED = (*DESCENDING, *BOOSTING)
+LAYERED = (*DESCENDING, "label-propagation")
+FRAMED = tuple(name for name in DESCENDING if name != "stack")
 
 SHARE = Number(0, 1)
 RATE = Number(0, 1, open_high=True)
@@ -83,27 +87,28 @@ class Training:
     recipe: str = option(
         Choice(tuple(RECIPES)), "best",
         "Where the values come from that the spec leaves open.", varies="sweep", identity=False)
-    optimizer: str = option(Choice(choices("optimizer")), "adam", "The optimiser.", TRAINED)
-    lr: float = option(POSITIVE, 0.01, "The learning rate.", TRAINED)
+    optimizer: str = option(Choice(choices("optimizer")), "adam", "The optimiser.", DESCENDING)
+    lr: float = option(POSITIVE, 0.01, "The learning rate.", DESCENDING)
     schedule: str = option(
         Choice(("none", *choices("schedule"))), "none",
-        "How the learning rate falls: to 0 over `epochs`, in steps, or when the validation score stalls.", TRAINED,
-        added=True)
+        "How the learning rate falls: to 0 over `epochs`, in steps, or when the validation score stalls.",
+        DESCENDING, added=True)
     schedule_epochs: int = option(
         MANY, 50, "The epochs between steps, or without a better validation score, after which the rate falls.",
-        TRAINED, STEPPED, {"plateau": 10}, added=True)
+        DESCENDING, STEPPED, {"plateau": 10}, added=True)
     schedule_factor: float = option(
-        Number(0, 1, open_low=True, open_high=True), 0.5, "What the rate is then multiplied by.", TRAINED, STEPPED,
+        Number(0, 1, open_low=True, open_high=True), 0.5, "What the rate is then multiplied by.", DESCENDING, STEPPED,
         added=True)
     warmup: int = option(
         Number(0, 10**6, whole=True), 0, "Epochs in which the rate rises evenly to `lr`, before the schedule starts.",
-        TRAINED, added=True)
+        DESCENDING, added=True)
     clip: float | None = option(
-        Number(0, open_low=True, also=(None,)), None, "The largest norm of the gradient, over all parameters.", TRAINED,
-        added=True)
-    weight_decay: float = option(WEIGHT, 5e-4, "The L2 penalty on the parameters.", TRAINED)
-    weight_decay_on: str = option(Choice(("all", "first")), "all", "Penalise all layers, or only the first.", TRAINED)
-    epochs: int = option(MANY, 500, "The most epochs to train.", TRAINED)
+        Number(0, open_low=True, also=(None,)), None, "The largest norm of the gradient, over all parameters.",
+        DESCENDING, added=True)
+    weight_decay: float = option(WEIGHT, 5e-4, "The L2 penalty on the parameters.", DESCENDING)
+    weight_decay_on: str = option(
+        Choice(("all", "first")), "all", "Penalise all layers, or only the first.", DESCENDING)
+    epochs: int = option(MANY, 500, "The most epochs to train, or rounds of boosting.", TRAINED)
     patience: int | None = option(
         MANY_OR_NULL, 100,
         "Stop after this many epochs without a better validation score. `null` runs every epoch.", TRAINED)
@@ -117,10 +122,10 @@ class Training:
         Choice(("none", "balanced")), "none", "`balanced` gives each class the same total weight in the loss.", TRAINED)
     self_training: float = option(
         WEIGHT, 0.0,
-        "The weight of a loss on all nodes, whose targets are the model's own sharpened predictions.", TRAINED)
+        "The weight of a loss on all nodes, whose targets are the model's own sharpened predictions.", DESCENDING)
     self_training_steps: int = option(
         Number(0, 1000, whole=True), 10,
-        "The steps for which those targets spread along the edges.", TRAINED, SELF_TRAINED)
+        "The steps for which those targets spread along the edges.", DESCENDING, SELF_TRAINED)
 
 
 @dataclass(frozen=True)
@@ -141,7 +146,7 @@ class Running:
 
 @dataclass(frozen=True)
 class Size:
-    layers: int = option(Number(1, 10_000, whole=True), 2, "The depth, or the number of propagation steps.")
+    layers: int = option(Number(1, 10_000, whole=True), 2, "The depth, or the number of propagation steps.", LAYERED)
     width: int = option(Number(1, 65_536, whole=True), 64, "The hidden size, over all heads.", HIDDEN)
     dropout: float = option(RATE, 0.5, "The dropout rate.", HIDDEN)
 
@@ -172,9 +177,9 @@ class Layer:
     permutations: int = option(FEW, 1, "Sampled orders of a node's neighbours.", STACK, one_of("backbone", "janossy"))
     mlp_layers: int = option(FEW, 1, "Linear maps inside each graph layer.", STACK)
     pre_layers: int = option(
-        Number(0, 1000, whole=True), 0, "Plain layers before the graph layers.", TRAINED, added_to=FRAMED)
+        Number(0, 1000, whole=True), 0, "Plain layers before the graph layers.", DESCENDING, added_to=FRAMED)
     post_layers: int = option(
-        Number(0, 1000, whole=True), 0, "Plain layers after the graph layers.", TRAINED, added_to=FRAMED)
+        Number(0, 1000, whole=True), 0, "Plain layers after the graph layers.", DESCENDING, added_to=FRAMED)
     drop_edge: float = option(RATE, 0.0, "The share of edges dropped at each training step.", STACK, USES_EDGES)
     drop_edge_undirected: bool = option(
         Flag(), False, "Drop both directions of an edge together.", STACK, positive("drop_edge"))
@@ -242,6 +247,25 @@ class Particular:
     teleport: float = option(
         SHARE, 0.1, "The share of the starting values that each step restores.", ("appnp", "label-propagation"))
     edge_dropout: float = option(RATE, 0.5, "Dropout on the edges at each of APPNP's steps.", ("appnp",))
+
+
+@dataclass(frozen=True)
+class Trees:
+    neighbour_hops: int = option(
+        Number(0, 8, whole=True), 0,
+        "Add the neighbours' mean features, for each hop up to this many, and the degree. 0 leaves the edges out.",
+        BOOSTING, added=True)
+    tree_shrinkage: float = option(
+        Number(0, 1, open_low=True), 0.1, "The factor on each tree: boosting's learning rate.", BOOSTING, added=True)
+    tree_leaves: int = option(Number(2, 4096, whole=True), 31, "The most leaves of a tree.", BOOSTING, added=True)
+    tree_leaf_size: int | Literal["auto"] = option(
+        Number(1, 10**6, whole=True, also=("auto",)), "auto",
+        "The fewest training nodes in a leaf. `auto` is a tenth of those of an average class, from 1 to 20.",
+        BOOSTING, added=True)
+    tree_features: float | Literal["auto"] = option(
+        Number(0, 1, open_low=True, also=("auto",)), "auto",
+        "The share of the columns that each fork draws and chooses from. `auto` draws the root of their number, and "
+        "at least 8.", BOOSTING, added=True)
 # fmt: on
 
 
@@ -254,6 +278,7 @@ GROUPS: dict[str, Any] = {
     "Norms, skips and readouts": Depth,
     "The contrastive loss": Contrastive,
     "Options of single models": Particular,
+    "Boosted trees": Trees,
 }
 OPTIONS = {option.name: option for group in GROUPS.values() for option in declared(group)}
 GROUP_OF = {option.name: group for group in GROUPS.values() for option in declared(group)}

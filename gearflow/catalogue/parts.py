@@ -69,6 +69,7 @@ PARTS: dict[str, dict[str, Part]] = {
         "appnp": Part("models.architectures.appnp:APPNP"),
         "sgc": Part("models.architectures.sgc:SGC"),
         "label-propagation": Part("models.architectures.label_propagation:LabelPropagation"),
+        "boosting": Part("models.architectures.boosting:Boosting"),
         "plugin": Part("models.architectures.plugin:PlugIn"),
     },
     "frame": {"plain layers": Part("models.framed:Framed")},

@@ -22,6 +22,7 @@ class Settings:
     depth: groups.Depth
     contrastive: groups.Contrastive
     particular: groups.Particular
+    trees: groups.Trees
     options: Options = field(repr=False)
     """The options that apply, by name, those of plug-ins included: what results record, and constructors are given."""
 

@@ -1,10 +1,10 @@
 """What the training loop asks of every model."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -110,6 +110,28 @@ class Network(nn.Module):
         finally:
             for buffer, saved in zip(self.buffers(), before, strict=True):
                 buffer.data.copy_(saved)
+
+
+class Grown(Network):
+    """A model that has no gradient, and adds to its buffers at each epoch."""
+
+    @property
+    def size(self) -> int:
+        """How many numbers it has learned."""
+        raise NotImplementedError
+
+    def grow(self, inputs: Inputs, number: int, seed: int) -> None:
+        """Add round `number`, counted from 1. `seed` is the same in every round."""
+        raise NotImplementedError
+
+    def resize(self, buffers: Mapping[str, Tensor]) -> None:
+        """Make room for these buffers, which are about to replace its own."""
+        for name, own in self.named_buffers():
+            self.register_buffer(name, own.new_empty(buffers[name].shape))
+
+    def _load_from_state_dict(self, state_dict: Mapping[str, Tensor], prefix: str, *others: Any) -> None:
+        self.resize({name.removeprefix(prefix): buffer for name, buffer in state_dict.items()})
+        super()._load_from_state_dict(state_dict, prefix, *others)
 
 
 def first_child(module: nn.Module) -> nn.Module:

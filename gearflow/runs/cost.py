@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gearflow.catalogue.datasets import BUILTIN, Dataset
+from gearflow.catalogue.limits import most_tree_features
 from gearflow.catalogue.options import DATA_OPTIONS
 from gearflow.catalogue.settings import Settings
 from gearflow.common.files import read_json
@@ -56,7 +57,8 @@ def threads(settings: Settings, size: Size, cores: int) -> int:
     """A run's threads. PyTorch's sums change with this count, so it must not depend on `--cores`."""
     if settings.running.threads != "auto":
         return settings.running.threads
-    return max(1, min(cores, _MOST_THREADS, size.nodes * _width(settings, size) // _ENTRIES_PER_THREAD))
+    width = _tree_columns(settings, size) if settings.architecture == "boosting" else _width(settings, size)
+    return max(1, min(cores, _MOST_THREADS, size.nodes * width // _ENTRIES_PER_THREAD))
 
 
 def trial_count(run: Run) -> int:
@@ -71,6 +73,9 @@ def seconds(run: Run, size: Size) -> float:
 
 
 def epoch_seconds(settings: Settings, size: Size) -> float:
+    if settings.architecture == "boosting":
+        columns = _tree_columns(settings, size)
+        return _trees_a_round(size) * (settings.trees.tree_leaves * 1e-4 + size.nodes * (1e-7 + columns * 2e-9))
     layers, width = settings.size.layers, _width(settings, size)
     first = _input_entries(settings, size) * width * 4e-11
     if not _has_hidden_layers(settings):
@@ -85,6 +90,8 @@ def epoch_seconds(settings: Settings, size: Size) -> float:
 
 def memory(settings: Settings, size: Size) -> int:
     """Peak bytes of a run that keeps every layer's activations."""
+    if settings.architecture == "boosting":  # its columns, and the library's float64 copy of the training rows
+        return least_memory(settings, size) + 12 * size.nodes * _tree_columns(settings, size)
     kept = 1 if settings.architecture == "revgcn" else settings.size.layers
     width = _width(settings, size) if _has_hidden_layers(settings) else size.classes
     fused = settings.architecture != "plugin" and settings.layer.backbone in ("gcn", "sage", "linear", "gat")
@@ -121,6 +128,15 @@ def _width(settings: Settings, size: Size) -> int:
     return settings.hidden_width or size.classes
 
 
+def _tree_columns(settings: Settings, size: Size) -> int:
+    hops, sparse = settings.trees.neighbour_hops, 4 * size.nonzeros < size.nodes * size.features
+    return (hops + 1) * min(size.features, most_tree_features(size.nodes // 2 + 1, hops, sparse))
+
+
+def _trees_a_round(size: Size) -> int:
+    return size.classes if size.classes > 2 else 1
+
+
 def _has_hidden_layers(settings: Settings) -> bool:
     return settings.architecture not in ("appnp", "sgc", "label-propagation")
 
@@ -144,6 +160,8 @@ def _input_entries(settings: Settings, size: Size) -> int:
 def _parameters(settings: Settings, size: Size) -> int:
     if settings.architecture == "label-propagation":
         return 0
+    if settings.architecture == "boosting":  # about 100 rounds are kept, with four numbers to a fork or leaf
+        return min(settings.training.epochs, 100) * _trees_a_round(size) * 8 * settings.trees.tree_leaves
     width = _width(settings, size)
     hidden = max(settings.size.layers - 2, 0) if _has_hidden_layers(settings) else 0
     return width * (size.features + hidden * width + size.classes)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from gearflow.catalogue.kinds import is_pyg_name
-from gearflow.catalogue.options import WHOLE_MODEL
+from gearflow.catalogue.options import DESCENDING, WHOLE_MODEL
 from gearflow.catalogue.parts import PARTS, part_name
 from gearflow.catalogue.settings import Settings
 from gearflow.common.folders import PACKAGE
@@ -36,7 +36,9 @@ def parts_used(settings: Settings) -> list[PartName]:
     if data.missing:
         chosen.append(("missing", data.missing_pattern))
     if settings.is_trained:
-        chosen += [("optimizer", settings.training.optimizer), ("scaling", data.scaling), ("fill", data.fill)]
+        chosen += [("scaling", data.scaling), ("fill", data.fill)]
+    if settings.architecture in DESCENDING:
+        chosen.append(("optimizer", settings.training.optimizer))
     training = settings.training
     asked = {
         ("frame", "plain layers"): settings.is_framed,

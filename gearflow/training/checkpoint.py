@@ -27,8 +27,8 @@ class Progress:
 
 
 def save_checkpoint(path: Path, learner: Learner, progress: Progress) -> None:
-    assert learner.optimiser
-    groups = {"now": learner.snapshot(), "best": progress.best, "optimiser": {"moments": learner.optimiser.moments}}
+    moments = {"moments": learner.optimiser.moments} if learner.optimiser else {}
+    groups = {"now": learner.snapshot(), "best": progress.best, "optimiser": moments}
     tensors = {f"{group}/{name}": t.cpu().contiguous() for group, held in groups.items() for name, t in held.items()}
     with atomic(path) as scratch:
         scratch.write_bytes(save(tensors, {"progress": json.dumps(asdict(replace(progress, best={})))}))
@@ -45,7 +45,7 @@ def load_checkpoint(path: Path, learner: Learner) -> Progress | None:
                 groups[group][name] = file.get_tensor(key).clone()
     except (FileNotFoundError, SafetensorError):
         return None
-    assert learner.optimiser
     learner.restore(groups["now"])
-    learner.optimiser.moments.copy_(groups["optimiser"]["moments"])
+    if learner.optimiser:
+        learner.optimiser.moments.copy_(groups["optimiser"]["moments"])
     return replace(progress, best=groups["best"])

@@ -12,7 +12,7 @@ from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
 from gearflow.common.host import free_memory_bytes
 from gearflow.common.seeds import stream
-from gearflow.models.network import Output, Watcher, build
+from gearflow.models.network import Grown, Output, Watcher, build
 from gearflow.plugins.references import model_references
 from gearflow.tasks.seams import Batching, Task
 from gearflow.training.optimiser import Optimiser
@@ -46,6 +46,17 @@ class Learner:
         learned = set(self.optimiser.parameters if self.optimiser else ())
         self._frozen = [parameter for parameter in self.network.parameters() if parameter not in learned]
 
+    @property
+    def learns(self) -> bool:
+        return self.optimiser is not None or isinstance(self.network, Grown)
+
+    @property
+    def size(self) -> int:
+        """How many numbers training has set."""
+        if isinstance(self.network, Grown):
+            return self.network.size
+        return len(self.optimiser.values) if self.optimiser else 0
+
     def _optimiser(self, training: Training) -> Optimiser | None:
         groups = self.network.parameter_groups()
         groups |= {parameter: {} for parameter in self.head.parameters()}
@@ -61,6 +72,10 @@ class Learner:
 
     def epoch(self, number: int, rate_factor: float = 1.0) -> float:
         """Take the steps of epoch `number`, counted from 1, and return their mean loss."""
+        if isinstance(self.network, Grown):
+            self.network.grow(self.batching.seen, number, stream(self.seed, "weights"))
+            batch, truth = self.batching.training(number)
+            return self.criterion(self.head(self.network(batch.inputs).scores, batch.keys), truth).item()
         assert self.optimiser
         self.optimiser.lr = rate_factor * self.network.settings.training.lr
         steps = self.batching.steps
@@ -97,11 +112,16 @@ class Learner:
 
     def snapshot(self) -> dict[str, Tensor]:
         """A copy of all that training changes in the model."""
+        if isinstance(self.network, Grown):
+            return {name: buffer.clone() for name, buffer in self.network.state_dict().items()}
         learned = {"parameters": self.optimiser.values.clone()} if self.optimiser else {}
         return learned | {f"buffer.{name}": buffer.detach().clone() for name, buffer in self._buffers()}
 
     @torch.no_grad()
     def restore(self, snapshot: Mapping[str, Tensor]) -> None:
+        if isinstance(self.network, Grown):
+            self.network.load_state_dict(snapshot)
+            return
         if self.optimiser:
             self.optimiser.values.copy_(snapshot["parameters"])
         for name, buffer in self._buffers():

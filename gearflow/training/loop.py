@@ -79,7 +79,7 @@ def train(
         learner = Learner(task, settings, seed, device)
         resumed = load_checkpoint(checkpoint, learner) if checkpoint else None
         progress = resumed or Progress()
-        finite = not learner.optimiser or _run_epochs(learner, judge, progress, settings, checkpoint, replay, on_epoch)
+        finite = not learner.learns or _run_epochs(learner, judge, progress, settings, checkpoint, replay, on_epoch)
         if progress.best:
             learner.restore(progress.best)
         outputs = _outputs_by_part(learner, task)
@@ -89,7 +89,7 @@ def train(
         metrics=_measure(task, outputs, judge, own) if finite else {},
         best_epoch=progress.best_epoch if judge else progress.epochs,
         epochs=progress.epochs,
-        parameters=len(learner.optimiser.values) if learner.optimiser else 0,
+        parameters=learner.size,
         train_seconds=progress.seconds,
         resumed=resumed is not None,
         curve={"train_loss": progress.train_loss, "val_score": progress.val_score},

@@ -41,7 +41,7 @@ def try_model(settings: Settings) -> str | None:
             for entry in settings.data.transforms:
                 make_transform(entry)
             learner = Learner(task, settings, 0)
-            if learner.optimiser:
+            if learner.learns:
                 learner.epoch(1)
             learner.evaluate()
     except Exception as error:  # a plug-in may raise anything

@@ -63,7 +63,7 @@ def test_the_papers_protocol_is_the_same_for_every_model():
         "weight_decay": 5e-4,
         "epochs": 1500,
     }
-    for model in builtin_models().keys() - {"sgc", "label-propagation"}:
+    for model in builtin_models().keys() - {"sgc", "label-propagation", "boosting"}:
         settings = model_settings(model, dataset="pubmed", recipe="geargnn-paper")
         assert {name: settings.options[name] for name in protocol} == protocol, model
 
@@ -93,7 +93,7 @@ def is_part_of_the_method(option, model, dataset):
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_no_recipe_gives_a_model_an_addition(recipe):
-    for model, dataset, layers in product(builtin_models(), (*BUILTIN, "mine"), (2, 64)):
+    for model, dataset, layers in product(builtin_models().keys() - {"boosting"}, (*BUILTIN, "mine"), (2, 64)):
         options = model_settings(model, dataset=dataset, recipe=recipe, layers=layers).options
         added = [name for name, off in ADDITIONS.items() if options.get(name, off) != off]
         assert all(is_part_of_the_method(name, model, dataset) for name in added), (model, dataset, added)
@@ -107,7 +107,7 @@ def test_an_addition_that_the_spec_asks_for_reaches_every_trained_model(recipe, 
     runs = load_spec(tmp_path / "spec.yaml").runs
     assert len(runs) == len(BUILTIN) * len(builtin_models())
     for run in runs:
-        expected = {} if run.model == "label-propagation" else asked  # that one is not trained
+        expected = {} if run.model in ("label-propagation", "boosting") else asked  # those have no gradient
         assert {name: run.options[name] for name in asked if name in run.options} == expected, (run.model, run.dataset)
 
 

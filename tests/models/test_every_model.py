@@ -46,7 +46,8 @@ PARTS = [
     {"self_training": 1},
     {"contrast_from": "train", "contrast_distance": "jaccard", "contrast_reduction": "sum"},
 ]
-CASES = [(name, {}) for name in builtin_models()] + [("geargnn", options) for options in PARTS]
+# Boosting has no layers and no gradient. Its tests are in test_boosting.py.
+CASES = [(name, {}) for name in builtin_models() if name != "boosting"] + [("geargnn", options) for options in PARTS]
 CASES += [("gcnii", {"variant": "star"}), ("egnn", {"shift": 0.1}), ("revgcn", {"groups": 3, "width": 48})]
 TASK = clustered_task()
 

@@ -30,7 +30,7 @@ def test_random_accepted_settings_take_a_training_step(model):
 
     draw = random.Random(model)
     for _ in range(25):
-        options = {"layers": draw.choice([1, 2, 3, 5])}
+        options = {"epochs": 1} if model == "boosting" else {"layers": draw.choice([1, 2, 3, 5])}
         settings = model_settings(model, **options)
         for _ in range(15):
             name = draw.choice(sorted(settings.options.keys() & OF_THE_MODEL))

@@ -61,6 +61,9 @@ sgc:
 mlp:
   about: The features alone, without the edges
   defines: {backbone: linear, contrast_weight: 0}
+boosting:
+  about: Gradient-boosted trees on the features, without the edges unless `neighbour_hops` is set
+  architecture: boosting
 label-propagation:
   about: The labels and edges alone, without the features
   architecture: label-propagation

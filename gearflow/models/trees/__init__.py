@@ -1,0 +1,1 @@
+"""Gradient-boosted trees: the columns that they split on, their growth, and their plain form."""
