@@ -126,6 +126,8 @@ def _models(draft: Draft, options: Options) -> list[str]:
         if draft.template == "compare" and name in depths:
             entry = {"use": name, "layers": {"tune": depths[name]}}
             lines.append(_line(f"  - {_flow(entry)}", "each seed chooses by its own validation score"))
+        elif name == "boosting":
+            lines.append(_boosting(options))
         else:
             lines.append(_line(f"  - {_flow(name)}", builtin_models()[name].about if name in builtin_models() else ""))
     if draft.own or draft.template == "compare":
@@ -133,7 +135,15 @@ def _models(draft: Draft, options: Options) -> list[str]:
             # A floor keeps its own depth while the others are swept.
             fixed = {"use": name, "layers": model_settings(name).size.layers}
             lines.append(_line(f"  - {_flow(fixed if 'layers' in options else name)}", FLOORS[name]))
+    if draft.own and "boosting" not in draft.models:
+        lines.append(_boosting(options))
     return lines
+
+
+def _boosting(options: Options) -> str:
+    """It keeps out of a choice of fills, since those from the neighbours would show it the edges."""
+    entry = {"use": "boosting", "fill": "mean"} if "fill" in options else "boosting"
+    return _line(f"  - {_flow(entry)}", "trees on the features alone; the report says if the graph models beat them")
 
 
 def _depths(facts: "Description | None") -> dict[str, list[int]]:

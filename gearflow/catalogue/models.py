@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from gearflow.catalogue.options import OPTIONS
 
 FOLDER = Path(__file__).with_name("recipes")
@@ -58,4 +56,6 @@ def _canonical(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read(name: str) -> Any:
+    import yaml  # training imports this module, and must not need it
+
     return yaml.load((FOLDER / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)

@@ -8,7 +8,7 @@ from gearflow.catalogue.metrics import USUAL
 from gearflow.catalogue.report_keys import CONDITIONS
 from gearflow.report.cells import group, is_number, select, values_of
 from gearflow.report.claims.verdicts import Judgement, cases_table, claims_table, judge
-from gearflow.report.defaults import default_tables, file_name, marked
+from gearflow.report.defaults import default_tables, file_name, marked, remarks
 from gearflow.report.evidence import Evidence
 from gearflow.report.figures.planning import plan_figure
 from gearflow.report.figures.plot import Plot
@@ -32,6 +32,7 @@ class Contents:
     judgements: Sequence[Judgement]
     standard: Mapping[str, Table]
     """The tables that any report may have, by name. One that would be empty is absent."""
+    remarks: Sequence[str]
 
 
 def gather(results: Results) -> Contents:
@@ -69,6 +70,7 @@ def gather(results: Results) -> Contents:
         marked(curves, study) if curves else None,
         judgements,
         {table.name: _on_page(table, style) for table in others if table.rows},
+        remarks(evidence),
     )
 
 

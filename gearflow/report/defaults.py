@@ -13,6 +13,7 @@ from gearflow.report.phrases import phrase
 from gearflow.report.tables.classes import majority_note
 from gearflow.report.tables.pivot import pivot
 from gearflow.report.tables.table import Table
+from gearflow.report.worth import worth_of_graphs
 
 if TYPE_CHECKING:
     from gearflow.report.figures.plot import Plot
@@ -32,6 +33,14 @@ def default_tables(evidence: Evidence) -> list[list[Table]]:
         notes = majority_note(evidence) if metric == USUAL.name else []
         tables.append([replace(table, notes=[*table.notes, *notes]), *differences])
     return tables
+
+
+def remarks(evidence: Evidence) -> list[str]:
+    """What every reader should know, whatever tables the spec declares."""
+    scale = evidence.study["scale"]
+    mark = f"[{SCALE_MARKS[scale]}] " if scale in SCALE_MARKS else ""
+    untested = [each.sentence(evidence.name(dataset)) for dataset, each in evidence.untested.items()]
+    return [*(phrase(mark, sentence) for sentence in worth_of_graphs(evidence)), *untested]
 
 
 def file_name(metric: str) -> str:

@@ -4,7 +4,7 @@ import json
 import math
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,8 @@ from gearflow.catalogue.metrics import SCORES, USUAL
 from gearflow.catalogue.report_keys import DIAGNOSTICS, TIMINGS
 from gearflow.report.cells import Cell, Selector, group, is_number, read_cells, select, varying
 from gearflow.report.measures import Measure, measure_of
-from gearflow.report.phrases import stated
+from gearflow.report.phrases import phrase, stated
+from gearflow.report.untested import Untested, find_untested
 from gearflow.report.wording import one_line
 from gearflow.results.best import best_runs, ranking_metric
 from gearflow.results.folder import Results
@@ -58,8 +59,22 @@ class Evidence:
     def name(self, label: str) -> str:
         return self.names.get(label, label)
 
-    def measure(self, name: str) -> Measure:
-        return replace(measure_of(name), display_name=self.names.get(name, ""))
+    def measure(self, name: str, datasets: Iterable[str] = ()) -> Measure:
+        return self.with_coverage(replace(measure_of(name), display_name=self.names.get(name, "")), datasets)
+
+    def with_coverage(self, measure: Measure, datasets: Iterable[str] = ()) -> Measure:
+        """Test macro F1 says so in its name, where it leaves out classes of these datasets, or by default of any."""
+        shown = list(datasets) or self.study["datasets"]
+        if measure.name != "test_macro_f1" or not (partial := [name for name in shown if name in self.untested]):
+            return measure
+        places = {name: f" on {name}" if len(shown) > 1 else "" for name in partial}
+        over = " over " + ", ".join(self.untested[name].covered + place for name, place in places.items())
+        stated_name = measure.display_name and phrase(measure.display_name, over)
+        return replace(measure, words=measure.words + over, display_name=stated_name)
+
+    @cached_property
+    def untested(self) -> Mapping[str, Untested]:
+        return find_untested(self.results, self.cells)
 
     def styled(self, declared: Mapping[str, Any]) -> dict[str, Any]:
         """A table's or figure's keys, with `report_style` for what it leaves open."""

@@ -81,7 +81,7 @@ def test_it_asks_for_files(new_spec, shop):
     code, output = new_spec("demo", answers)
     assert code == 0
     assert "there is no file absent.csv" in output
-    assert {run.model for run in load_spec(DEMO).runs} == {"gcn", "mlp", "label-propagation"}
+    assert {run.model for run in load_spec(DEMO).runs} == {"gcn", "mlp", "label-propagation", "boosting"}
 
 
 def test_a_spec_for_an_own_graph_holds_the_guesses_and_suits_the_data(new_spec, shop, tmp_path):
@@ -95,6 +95,8 @@ def test_a_spec_for_an_own_graph_holds_the_guesses_and_suits_the_data(new_spec, 
     assert (first.options["class_weight"], first.options["select_by"]) == ("balanced", "roc_auc")
     assert set(first.tuned) == {"layers", "fill"}
     assert len({run.seed for run in study.runs}) == 10
+    trees = [run.options for run in study.runs if run.model == "boosting"]
+    assert {(each["fill"], each["neighbour_hops"], each["class_weight"]) for each in trees} == {("mean", 0, "balanced")}
 
 
 @pytest.mark.parametrize("template", TEMPLATES)

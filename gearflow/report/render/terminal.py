@@ -5,7 +5,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from gearflow.report.defaults import default_tables, marked
+from gearflow.report.defaults import default_tables, marked, remarks
 from gearflow.report.evidence import Evidence
 from gearflow.report.render.escape import printable
 from gearflow.report.tables.table import Entry, Table
@@ -14,8 +14,10 @@ from gearflow.results.folder import Results
 
 def summary_table(results: Results) -> RenderableType:
     """Every reported cell of a study."""
-    tables = [marked(shown[0], results.study) for shown in default_tables(Evidence(results))]
-    return Group(Text(printable(results.study["title"]), style="bold"), *map(_Fitted, tables))
+    evidence = Evidence(results)
+    tables = [marked(shown[0], results.study) for shown in default_tables(evidence)]
+    closing = [Text("\n" + printable(remark)) for remark in remarks(evidence)]
+    return Group(Text(printable(results.study["title"]), style="bold"), *map(_Fitted, tables), *closing)
 
 
 class _Fitted:

@@ -42,7 +42,7 @@ def majority_note(evidence: Evidence) -> list[str]:
 def best_table(evidence: Evidence) -> Table:
     best = best_cells(evidence)
     names = [*(f"val_{metric}" for metric in best.values()), *(f"test_{name}" for name in evidence.metrics.values())]
-    measures = [measure_of(name) for name in dict.fromkeys([*names, USUAL_SCORE])]
+    measures = [evidence.with_coverage(measure_of(name)) for name in dict.fromkeys([*names, USUAL_SCORE])]
     rows, records = [], []
     for cell, metric in best.items():
         readings = {measure: evidence.read(cell, measure.name) for measure in measures}
@@ -86,7 +86,7 @@ def class_tables(evidence: Evidence) -> list[Table]:
                 "f1": _ratio(2 * right, are + said),
             }
             shown = ["–" if score is None else _PERCENT.number(score) for score in scores.values()]
-            rows.append([label(dataset), label(name), Entry(f"{are / seeds:,.0f}"), *map(Entry, shown)])
+            rows.append([label(dataset), label(name), Entry(_per_seed(are / seeds)), *map(Entry, shown)])
             records.append({"dataset": dataset, "class": name, "test_nodes": are / seeds, **scores})
         if len(names) <= MOST_CLASSES:
             title = f"Confusion on {dataset}: {_setting(evidence, cell)}"
@@ -115,6 +115,11 @@ def _confusion(evidence: Evidence, cell: Cell) -> pd.DataFrame:
 def _setting(evidence: Evidence, cell: Cell) -> str:
     options = [name for name in evidence.varying(evidence.cells) if name != "dataset"]
     return name_cell(cell, list(dict.fromkeys(["model", "layers", *options])))
+
+
+def _per_seed(nodes: float) -> str:
+    """A class that only some seeds test must not read as 0 or 1."""
+    return f"{nodes:.2g}" if nodes < 1 else f"{nodes:,.0f}"
 
 
 def _ratio(part: int, whole: int) -> float | None:

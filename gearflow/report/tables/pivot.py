@@ -41,6 +41,11 @@ def pivot(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> list[Ta
     return [table, replace(paired, notes=[*paired.notes, *scores.fairness])]
 
 
+def _has_no_depth(place: Place) -> bool:
+    """Whether it stands at a depth, and is known to have none. A plug-in may have one that the study does not set."""
+    return "layers" in place.lacks and not place.cell.unknown_sizes(["layers"])
+
+
 class _Scores:
     def __init__(self, evidence: Evidence, declared: Mapping[str, Any]) -> None:
         self.evidence, self.declared = evidence, declared
@@ -48,7 +53,8 @@ class _Scores:
         self.layout = layout = lay_out(self.cells, evidence.varying(self.cells), declared)
         values = listed(declared.get("value", USUAL_SCORE))
         digits = {name: None if name == "parameters" else declared.get("digits") for name in values}
-        self.measures = [replace(evidence.measure(name), digits=digits[name]) for name in values]
+        datasets = values_of(self.cells, "dataset")
+        self.measures = [replace(evidence.measure(name, datasets), digits=digits[name]) for name in values]
         self.places = self._places()
         self.seeds = {cell.planned for cell in self.cells}
         tuned = [option for option in evidence.study["tuned"] if NoValue.TUNED in values_of(self.cells, option)]
@@ -74,11 +80,28 @@ class _Scores:
             places.append(Place(values, cell, measure, reading, lacks, competes))
         return places
 
+    def _shown(self) -> list[Place]:
+        """The places, where a model without depth stands once and apart, although it competes at every depth."""
+        layout, shown = self.layout, []
+
+        def key(place: Place) -> Key:
+            apart = {"layers": NoValue.ABSENT} if _has_no_depth(place) else {}
+            return tuple((place.values | apart)[name] for name in layout.dimensions)
+
+        for (values, _), own in group(self.places, lambda place: (key(place), place.measure)).items():
+            if not _has_no_depth(own[0]):
+                shown += own
+                continue
+            emphasis = {name: all(getattr(place, name) for place in own) for name in ("bold", "underlined")}
+            shown.append(replace(own[0], values=dict(zip(layout.dimensions, values, strict=True)), **emphasis))
+        position = reading_order(self.cells, layout.dimensions, self.declared["order"])
+        return sorted(shown, key=lambda place: position(place.key(layout.dimensions)))
+
     def table(self, name: str) -> Table:
-        layout = self.layout
+        layout, shown = self.layout, self._shown()
         position = reading_order(self.cells, layout.columns, self.declared["order"])
-        columns = sorted({place.key(layout.columns) for place in self.places}, key=position)
-        by_row = group(self.places, lambda place: place.key(layout.rows)).values()
+        columns = sorted({place.key(layout.columns) for place in shown}, key=position)
+        by_row = group(shown, lambda place: place.key(layout.rows)).values()
         rows = [[*stub, *self._entries(own, columns)] for stub, own in zip(self._stubs(by_row), by_row, strict=True)]
         header, headings = self._header(columns)
         if self.ranked and rows and "model" in layout.columns:
@@ -118,7 +141,10 @@ class _Scores:
         header = self._stub_header
         headings: list[tuple[str, ...]] = [(text,) for text in header]
         for column in columns:
-            groups = [describe([name], [value], names) for name, value in zip(dimensions, column, strict=True)]
+            groups = [
+                "no depth" if (name, value) == ("layers", NoValue.ABSENT) else describe([name], [value], names)
+                for name, value in zip(dimensions, column, strict=True)
+            ]
             for leaf, measure in leaves:
                 whole = [*filter(None, groups), *([measure.label] if several else [])] if measure else []
                 header.append(joined(", ", whole) or leaf[-1])
@@ -185,6 +211,8 @@ class _Scores:
         what = phrase(self.evidence.name(place.cell["model"]), " has ", lacking(place.lacks, self.evidence.names))
         if place.cell.unknown_sizes(place.lacks):
             return phrase(what, " that the study sets: its one score is shown at every value, and is not compared")
+        if _has_no_depth(place):
+            return phrase(what, ": its one score is compared with the others at every value")
         return phrase(what, " here: its one score is shown at every value")
 
     def _difference(self, place: Place) -> Entry:
