@@ -3,36 +3,44 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from gearflow.catalogue.limits import MAX_CLASSES, MAX_ENTRIES
 from gearflow.data.columns import names
 from gearflow.data.columns.column import Ambiguous, Column, Hints, called, listed, shown, word
+from gearflow.data.columns.not_classes import with_amounts, with_several_labels
 from gearflow.data.columns.numbers import NO_VALUE
 from gearflow.errors import InputError
 
 _NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unknown", "-1"}
+_AS_PROGRAMS_WRITE = {"NA", "na", "NaN", "nan", "NAN", "NaT", "NULL", "null"}
+_ELEMENT = re.compile(r"[A-Z][a-z]?\d?[-+]*")
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
 
 
 def guess_label(columns: Sequence[Column], has_header: bool, path: Path) -> Column:
     """The column with a label's usual name, the only one that could hold classes, or the last of a bare table."""
     single = [column for column in columns if not column.is_nested]
+    fullest = max((_distinct(column)[1] for column in single), default=0)
     has_x = called(single, ["x"]) is not None
     # Drawing programs call a node's caption its label, and a y beside an x is a coordinate.
     usual = [
         column
-        for column in single
-        if not (word(column.name) == "y" and has_x) and not (word(column.name) == "label" and _is_caption(column))
+        for column in columns
+        if not column.is_matrix
+        and not (word(column.name) == "y" and has_x)
+        and not (word(column.name) == "label" and column in single and _is_caption(column, fullest))
     ]
     if named := called(usual, names.LABEL):
         return named
     if not has_header and single and not _too_many(*_distinct(single[-1])):
         return single[-1]
-    possible = [column for column in single if _could_be_classes(column)]
+    possible = [column for column in single if _could_be_classes(column, fullest)]
     if not possible and len(single) == 1:
         return single[0]
     if not possible:
@@ -58,14 +66,15 @@ def _is_amount(column: Column) -> bool:
     return pc.any(pc.match_substring_regex(column.text(), r"^-?\d*[.,]\d*[1-9]0*$")).as_py()
 
 
-def _is_caption(column: Column) -> bool:
+def _is_caption(column: Column, fullest: int) -> bool:
+    """Nearly every value differs. Some nodes may have none, but a handful of values shows nothing."""
     distinct, filled = _distinct(column)
-    return filled == len(column.rows) and distinct > max(2, 0.9 * filled) and not _is_amount(column)
+    return filled >= min(fullest, 6) and distinct > max(2, 0.9 * filled) and not _is_amount(column)
 
 
-def _could_be_classes(column: Column) -> bool:
+def _could_be_classes(column: Column, fullest: int) -> bool:
     distinct, filled = _distinct(column)
-    return distinct > 1 and not (_too_many(distinct, filled) or _is_caption(column) or _is_amount(column))
+    return distinct > 1 and not (_too_many(distinct, filled) or _is_caption(column, fullest) or _is_amount(column))
 
 
 def _too_many(classes: int, labelled: int) -> bool:
@@ -76,12 +85,13 @@ def read_labels(
     column: Column, hints: Hints, known: Sequence[str] | None, exact: bool
 ) -> tuple[np.ndarray, list[str], list[str]]:
     """Class numbers, class names and notes. `known` fixes the classes, and `exact` accepts names that look alike."""
+    column = _lists_as_text(column)
     encoded = column.wording().dictionary_encode()
     written, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
     stated = {_plain(str(value)) for value in hints.get("unlabelled", hints.get("na", ()))}
     no_label = {value for value in written if _plain(value) in stated}
     if "unlabelled" not in hints:
-        no_label |= _guess_unlabelled(column, [value for value in written if value and value not in no_label])
+        no_label |= _guess_unlabelled(column, [value for value in written if value and value not in no_label], known)
     notes = [f"read as having no label: {listed(sorted(no_label))}"] if no_label - {""} else []
 
     # A data frame writes the classes 1 and 2 as 1.0 and 2.0 once a label is missing.
@@ -93,10 +103,19 @@ def read_labels(
     labels = np.array([number_of.get(name_of.get(value, ""), -1) for value in written], np.int64)[codes]
 
     if known is None:
+        if not exact and hints.get("label_type") != "class" and len(classes) <= MAX_CLASSES:
+            _require_classes(column, classes, labels)
         _check(column, classes, labels, exact)
     elif new := sorted(set(name_of.values()) - set(known)):
         notes.append(f"classes that training never saw, read as having no label: {listed(new)}")
     return labels, classes, notes
+
+
+def _lists_as_text(column: Column) -> Column:
+    """Parquet's lists, as a text file would have them."""
+    if column.is_matrix or not column.is_nested:
+        return column
+    return replace(column, values=pa.array([str(cell) if cell else "" for cell in column.values.to_pylist()]))
 
 
 def _plain(value: str) -> str:
@@ -104,18 +123,22 @@ def _plain(value: str) -> str:
     return match[1] if match else value
 
 
-def _guess_unlabelled(column: Column, values: list[str]) -> set[str]:
+def _guess_unlabelled(column: Column, values: list[str], known: Sequence[str] | None) -> set[str]:
     """The values that say "no label", unless one could as well be a class."""
-    suspects = {value for value in values if _plain(value).lower() in _NO_LABEL}
+    suspects = {value for value in values if _plain(value).lower() in _NO_LABEL and _plain(value) not in (known or ())}
     others = {_plain(value) for value in values if value not in suspects}
     numbered = all(_WHOLE.fullmatch(value) for value in others)
     for value in sorted(suspects):
         if _plain(value) == "-1" and (others in ({"1"}, {"+1"}) or any(other.startswith("-") for other in others)):
             suspects.remove(value)
-        elif (
+        elif value == "Na" and others and all(_ELEMENT.fullmatch(other) for other in others):
+            suspects.remove(value)  # sodium
+        elif known is None and (
             (_plain(value) == "-1" and others == {"0", "1"})  # negative, neutral and positive
             or (value == "NA" and not numbered and all(other.isupper() and len(other) < 6 for other in others))
+            or (value == "na" and not numbered and all(other.islower() and len(other) < 3 for other in others))
             or (value.lower() == "unknown" and not numbered)
+            or (value.lower() in ("na", "nan", "nat", "null") and value not in _AS_PROGRAMS_WRITE and not numbered)
         ):
             place = column.place(pc.index(column.wording(), value).as_py())
             raise Ambiguous(
@@ -124,6 +147,24 @@ def _guess_unlabelled(column: Column, values: list[str]) -> set[str]:
                 {"unlabelled": sorted(suspects)},
             )
     return suspects
+
+
+def _require_classes(column: Column, classes: list[str], labels: np.ndarray) -> None:
+    counts = np.bincount(labels[labels >= 0], minlength=len(classes))
+    if found := with_amounts(column.name, classes, counts):
+        problem = (
+            f"is one of {len(classes):,} different numbers, so the column seems to hold amounts, and only classes "
+            "can be predicted. Group them into a few ranges, such as low and high, in a new column."
+        )
+    elif found := with_several_labels(classes):
+        problem = "seems to hold several labels, and a node may have one class. Keep one label for each node."
+    else:
+        return
+    if _too_many(len(classes), counts.sum()):
+        problem += f" As it is, {counts.sum():,} labelled nodes have {len(classes):,} different labels."
+    else:
+        problem += " If each value is a class of its own, state `label_type: class`."
+    raise column.error(np.isin(labels, found).argmax(), problem)
 
 
 def _check(column: Column, classes: list[str], labels: np.ndarray, exact: bool) -> None:

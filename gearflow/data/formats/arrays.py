@@ -141,10 +141,21 @@ def _numeric(matrix: Matrix, where: str) -> Matrix:
 def _labels(arrays: _Arrays, name: str, hints: Hints) -> Column:
     """One value a node, from a list or from one-hot rows. Among class numbers, a negative one means no label."""
     labels = np.atleast_1d(arrays.get(name))
+    if labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind == "f" and (labels % 1 != 0).any():
+        node = first((labels % 1 != 0).any(axis=1))
+        raise InputError(
+            f"{arrays.path}: '{name}' gives node {node} amounts, not a class. Save one class for each node."
+        )
     if labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind in "biuf":
         counts = np.count_nonzero(labels, axis=1)
         if (node := first(counts > 1)) is not None:
-            raise InputError(f"{arrays.path}: '{name}' gives node {node} {counts[node]} classes. A node may have one.")
+            if hints.get("label_type") != "class" and name not in hints.get("categorical", ()):
+                raise InputError(
+                    f"{arrays.path}: '{name}' gives node {node} {counts[node]} classes, and a node may have one. Keep "
+                    "one for each node or, if each combination is a class of its own, state `label_type: class`."
+                )
+            combinations = np.array(["+".join(map(str, np.flatnonzero(row))) for row in labels])
+            return arrays.column(name, combinations, len(labels))
         labels = np.where(counts, labels.argmax(axis=1), -1)
     column = arrays.column(name, labels.ravel(), len(labels))
     if labels.dtype.kind not in "iuf" or "unlabelled" in hints or set(np.unique(labels)) == {-1, 1}:
