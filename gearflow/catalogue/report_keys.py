@@ -131,7 +131,10 @@ CLAIMS = {
 }
 """A claim's kind is whichever of these keys it has."""
 
-BUILT_IN_TABLES = r"claims|claim-cases|published|graphs|best|choices|classes|confusion-\d+|problems|.*-differences"
+BUILT_IN_TABLES = (
+    r"claims|claim-cases|published|graphs|best|choices|classes|confusion-\d+|problems|.*-differences"
+    r"|test-calibration|test-reliability"
+)
 """A pattern for the names under tables/ that the report takes for itself."""
 
 _NAMES = {"type": ["string", "array"], "items": {"type": "string"}}

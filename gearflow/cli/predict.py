@@ -6,15 +6,20 @@ from typing import Annotated
 import typer
 
 from gearflow.cli.arguments import BuiltSpec, assignments
+from gearflow.errors import InputError
 
 
 def _newer(what: str) -> typer.models.OptionInfo:
     return typer.Option(exists=True, dir_okay=False, help=f"Predict on a newer version of the graph: its {what}.")
 
 
+def _goal(what: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar="SHARE", help=f"For two classes: set the threshold so that {what}.")
+
+
 def predict(
     spec: BuiltSpec,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .csv or .parquet file.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv or .parquet file.")] = None,
     dataset: Annotated[str | None, typer.Option(help="Which one, if the spec has several.")] = None,
     model: Annotated[str | None, typer.Option(help="Use this model. [default: the best]")] = None,
     named: Annotated[
@@ -22,6 +27,12 @@ def predict(
     ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="First train the setting again on all labels.")] = False,
     embeddings: Annotated[bool, typer.Option("--embeddings", help="Add the first seed's embeddings.")] = False,
+    precision: Annotated[float | None, _goal("this share of the flagged nodes is right")] = None,
+    recall: Annotated[float | None, _goal("this share of the positive nodes is found")] = None,
+    explain: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="List the neighbours and columns that mattered for this node. Repeatable."),
+    ] = None,
     edges: Annotated[Path | None, _newer("edges")] = None,
     nodes: Annotated[Path | None, _newer("nodes")] = None,
     features: Annotated[Path | None, _newer("features")] = None,
@@ -30,14 +41,21 @@ def predict(
     """Label every node with the setting that has the best validation score, averaged over its seeds."""
     from gearflow.prediction import predict as prediction
     from gearflow.prediction.table import require_writable, write_predictions
+    from gearflow.prediction.threshold import goal_of
     from gearflow.workflow.planning.plan import one_spec
 
-    require_writable(output)
+    goal = goal_of(precision, recall)
+    if output:
+        require_writable(output)
+    elif not (explain or goal):
+        raise InputError("Name a file for the predictions with --output, or a node with --explain.")
     values = assignments(named)
     files = {"edges": edges, "nodes": nodes, "features": features, "file": file}
     newer = {role: path for role, path in files.items() if path}
-    request = prediction.Request(one_spec(spec), dataset, model, values, newer, refit, embeddings)
+    request = prediction.Request(one_spec(spec), dataset, model, values, newer, refit, embeddings, goal, explain or ())
     table = prediction.predict(request, output, tell=print)
+    if not output:
+        return
     guarded = write_predictions(table, output)
     print(f"Wrote {output}: {len(table):,} nodes, of which {table.label.isna().sum():,} had no label.")
     if guarded:

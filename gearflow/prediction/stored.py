@@ -19,9 +19,10 @@ from gearflow.plugins.references import found_again, model_references, reference
 from gearflow.results.best import choose_runs
 from gearflow.runs.identity import Identifier, Source
 from gearflow.runs.prepared import facts_of, graph_of, make_task
-from gearflow.runs.store import WEIGHTS, Damaged, read_record, read_weights
+from gearflow.runs.store import WEIGHTS, Damaged, read_history, read_record, read_weights
 from gearflow.spec.discover import command_for
 from gearflow.spec.study import Run
+from gearflow.tasks.calibration import Calibration
 from gearflow.workflow.lookup import as_built
 from gearflow.workflow.planning.plan import trials
 from gearflow.workflow.staleness import code_change, out_of_date
@@ -36,6 +37,10 @@ class StoredRun:
     changed_code: str
     """How its code has changed since it was trained, if it has."""
 
+    @property
+    def seed(self) -> int:
+        return int(self.row.seed)
+
 
 class Chosen:
     """The setting with the best validation score among those that the arguments allow."""
@@ -46,13 +51,13 @@ class Chosen:
         self.rows, self._metric = choose_runs(self._results, dataset, model, named)
         first = self.rows.iloc[0]
         if first.dataset not in self._plan.sources:
-            raise InputError(f"{spec} no longer has the dataset {first.dataset}. Build it again: `{self._build}`.")
+            raise InputError(f"{spec} no longer has the dataset {first.dataset}. Build it again: `{self.build}`.")
         self.source = self._plan.sources[first.dataset]
         self.trained_on = replace(self.source, id=first.data_hash)
 
     def graph(self) -> tuple[Graph, int]:
         """The graph that the runs were trained on, and its diameter."""
-        graph = graph_of(self.source) if self.trained_on == self.source else _older_graph(self.trained_on, self._build)
+        graph = graph_of(self.source) if self.trained_on == self.source else _older_graph(self.trained_on, self.build)
         return graph, facts_of(self.trained_on)["statistics"]["diameter"]
 
     def runs(self, seed: int | None = None) -> Iterator[StoredRun]:
@@ -71,11 +76,20 @@ class Chosen:
             except (Damaged, FileNotFoundError):
                 record = None
             if record is None:
-                raise InputError(
-                    f"The weights of {row.model}, seed {row.seed}, are not in this folder's store, or are damaged. "
-                    f"`{self._build}` trains them."
-                )
+                raise self._lost(f"The weights of {row.model}, seed {row.seed},")
             yield StoredRun(row, run.settings, weights, code_change(self.identifier.code_changes(record, run)))
+
+    def calibrations(self) -> dict[str, Calibration]:
+        """By run id. Empty if any run is from a release that stored none, since the seeds must be on one scale."""
+        try:
+            stored = {run_id: read_history(run_id).get("calibration") for run_id in self.rows.run_id}
+        except (Damaged, FileNotFoundError):
+            raise self._lost(f"The weights of {self.rows.model.iloc[0]}") from None
+        return {run_id: Calibration(**found) for run_id, found in stored.items() if found and all(stored.values())}
+
+    def how_to_calibrate(self) -> str:
+        again = command_for("run", self.spec, "--force", "--model", self.rows.model.iloc[0])
+        return f"Runs from before 0.4 have no calibration; `{again}` trains them with one."
 
     def out_of_date(self) -> list[str]:
         return out_of_date(self._results, self._plan, self.identifier)
@@ -89,13 +103,13 @@ class Chosen:
             return
         from gearflow.training.infer import validation_loss
 
-        row, seed = run.row, int(run.row.seed)
+        row, seed = run.row, run.seed
         loss = validation_loss(make_task(graph, run.settings, seed, diameter), run.settings, run.weights, seed)
         if loss is not None and not math.isclose(loss, row.val_loss, rel_tol=0.01, abs_tol=1e-3):
             raise InputError(
                 f"The stored weights of {row.model}, seed {seed}, give a validation loss of {loss:.4g}, but the run "
                 f"had {row.val_loss:.4g}. Keep all that training changes in parameters or buffers, and name `epoch` in "
-                f"`forward` in place of counting calls. Then train it again: `{self._build}`."
+                f"`forward` in place of counting calls. Then train it again: `{self.build}`."
             )
 
     @contextmanager
@@ -109,12 +123,16 @@ class Chosen:
             cause = " ".join(str(error).split())[:300]
             raise InputError(
                 f"The weights of {run.row.model} no longer fit, since {run.changed_code} ({cause}). "
-                f"Undo that, or train it again: `{self._build}`."
+                f"Undo that, or train it again: `{self.build}`."
             ) from error
 
     @property
-    def _build(self) -> str:
+    def build(self) -> str:
+        """The command that trains what the spec asks for."""
         return command_for("run", self.spec)
+
+    def _lost(self, what: str) -> InputError:
+        return InputError(f"{what} are not in this folder's store, or are damaged. `{self.build}` trains them.")
 
     def _with_plug_ins_found(self, row: Any) -> Run:
         """Results name a plug-in without its folder, so the spec must still say where it is."""

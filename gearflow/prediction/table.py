@@ -9,6 +9,7 @@ import pandas as pd
 from gearflow.common.files import atomic
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
+from gearflow.tasks.calibration import graph_classes
 from gearflow.tasks.seams import Task
 
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+@-]|[\t\r])")
@@ -20,8 +21,14 @@ def require_writable(output: Path) -> None:
         raise InputError(f"--output: {output} must be a file whose name ends in .csv or .parquet.")
 
 
-def prediction_table(task: Task, graph: Graph, predictions: np.ndarray, embeddings: np.ndarray | None) -> pd.DataFrame:
-    columns = task.names(graph) | task.target.columns(predictions, task.examples("all").truth, graph)
+def prediction_table(
+    task: Task, graph: Graph, probabilities: np.ndarray, predicted: np.ndarray, embeddings: np.ndarray | None
+) -> pd.DataFrame:
+    """`probabilities` and `predicted` are in the graph's numbering of the classes."""
+    columns = task.names(graph)
+    columns |= task.target.columns(probabilities[:, graph_classes(task)], task.examples("all").truth, graph)
+    columns["predicted"] = np.array(graph.class_names, object)[predicted]
+    columns["confidence"] = probabilities[np.arange(len(predicted)), predicted]
     if embeddings is not None:
         columns |= {f"embedding_{number}": column for number, column in enumerate(embeddings.T)}
     return pd.DataFrame(columns).astype({name: "string" for name, column in columns.items() if column.dtype == object})

@@ -74,7 +74,7 @@ def load_model(
     graph, diameter = chosen.graph()
     chosen.require_as_scored(run, graph, diameter)
     with chosen.applying(run), torch.random.fork_rng(devices=[]):
-        task = make_task(graph, run.settings, int(run.row.seed), diameter)
-        learner = Learner(task, run.settings, int(run.row.seed))
+        task = make_task(graph, run.settings, run.seed, diameter)
+        learner = Learner(task, run.settings, run.seed)
         learner.load(run.weights)
     return TrainedModel(learner, task, graph, run.row).eval()

@@ -14,6 +14,7 @@ from gearflow.report.figures.planning import plan_figure
 from gearflow.report.figures.plot import Plot
 from gearflow.report.phrases import phrase
 from gearflow.report.tables import facts
+from gearflow.report.tables.calibration import calibration_tables
 from gearflow.report.tables.classes import best_table, class_tables
 from gearflow.report.tables.pivot import pivot
 from gearflow.report.tables.published import published_table
@@ -54,6 +55,7 @@ def gather(results: Results) -> Contents:
         published_table(evidence),
         best_table(evidence),
         *class_tables(evidence),
+        *calibration_tables(evidence),
         facts.choices_table(evidence),
         facts.problems_table(evidence),
     ]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,8 @@ class Results:
     diagnostics: pd.DataFrame
     nodes: pd.DataFrame
     study: Mapping[str, Any]
+    reliability: pd.DataFrame = field(default_factory=lambda: make_table("reliability", []))
+    """Folders from before 0.4 lack its file."""
 
 
 def make_table(name: str, rows: Sequence[Mapping[str, Any]] | pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +72,8 @@ def read_results(folder: Path | str) -> Results:
         tables = {}
         for name, schema in SCHEMAS.items():
             path = folder / f"{name}.parquet"
-            tables[name] = schema.validate(pd.read_parquet(path, page_checksum_verification=True))
+            if name != "reliability" or path.exists():
+                tables[name] = schema.validate(pd.read_parquet(path, page_checksum_verification=True))
     except (OSError, ValueError, KeyError, pyarrow.ArrowException, SchemaError) as error:
         raise InputError(
             f"{path} is damaged ({error}). `gearflow run` writes it again from the stored runs."

@@ -138,6 +138,23 @@ CONFUSION = pa.DataFrameSchema(
     name="confusion",
 )
 
+RELIABILITY = pa.DataFrameSchema(
+    {
+        "run_id": _text(),
+        "calibrated": pa.Column("bool"),
+        "positive": _text(nullable=True),
+        "lower": _share(),
+        "upper": _share(),
+        "count": _count(),
+        "probability": _share(),
+        "observed": _share(),
+        "loss": _amount(),
+    },
+    checks=pa.Check(lambda t: t.probability.between(t.lower, t.upper), error="a mean probability is outside its range"),
+    unique=["run_id", "calibrated", "lower"],
+    name="reliability",
+)
+
 DIAGNOSTICS = pa.DataFrameSchema(
     {
         "run_id": _text(),
@@ -165,7 +182,7 @@ NODES = pa.DataFrameSchema(
     name="nodes",
 )
 
-SCHEMAS = {str(s.name): s for s in (GRAPHS, RUNS, SUMMARY, CURVES, CONFUSION, DIAGNOSTICS, NODES)}
+SCHEMAS = {str(s.name): s for s in (GRAPHS, RUNS, SUMMARY, CURVES, CONFUSION, RELIABILITY, DIAGNOSTICS, NODES)}
 
 
 def option_column(table: str, option: str) -> str:

@@ -22,6 +22,16 @@ def infer(
         return predictions.cpu().numpy(), learner.evaluate().embedding.cpu().numpy()
 
 
+def predictions_of(
+    keys: np.ndarray, task: Task, settings: Settings, weights: Mapping[str, np.ndarray], seed: int
+) -> np.ndarray:
+    """Of a model that is built anew, so that it has cached nothing and draws the same numbers each time."""
+    with running_on("cpu", threads=1):
+        learner = Learner(task, settings, seed)
+        learner.load(weights)
+        return task.target.predictions(learner.outputs(keys)).numpy()
+
+
 def validation_loss(task: Task, settings: Settings, weights: Mapping[str, np.ndarray], seed: int) -> float | None:
     """Of a model that is built anew and given the weights. None if it draws random numbers in evaluation."""
     keys, truth = task.examples("val")

@@ -28,7 +28,7 @@ from gearflow.workflow.planning.build import PYG_DOWNLOAD, TOKEN_VARIABLE, Build
 from gearflow.workflow.planning.bundles import Capacity, Needs, megabytes, needs
 from gearflow.workflow.planning.plan import Scope, spec_paths, specs_in
 
-_TABLES = ("graphs", "runs", "summary", "curves", "confusion", "diagnostics", "nodes")
+_TABLES = ("graphs", "runs", "summary", "curves", "confusion", "reliability", "diagnostics", "nodes")
 _CONFIG_KEYS = ("scale", "datasets", "timeout")
 _UP_TO_TRAINING = ("download", "prepare", "statistics", "split_and_mask", "train")
 _PUBLISHING = ("collect", "report", "overview")

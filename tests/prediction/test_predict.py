@@ -42,7 +42,9 @@ def test_predictions_score_what_the_tables_say(project, cli, model):
     table, _ = predictions(cli, "--model", run.model)
     test = table.iloc[split_nodes(graph_of(build.pending[0].source), "auto", 0)[2]]
     of_true_class = [row[f"p_{row.label}"] for _, row in test.iterrows()]
-    assert -np.log(of_true_class).mean() == pytest.approx(run.test_loss, rel=1e-4)
+    bins = project.results().reliability.query("run_id == @run.run_id")
+    raw, calibrated = (np.average(rows.loss, weights=rows["count"]) for _, rows in bins.groupby("calibrated"))
+    assert [raw, calibrated] == pytest.approx([run.test_loss, -np.log(of_true_class).mean()], rel=1e-4, abs=1e-6)
     assert len(predictions(cli, "--model", run.model, "--refit")[0]) == 90
 
 

@@ -157,7 +157,7 @@ def gather(plan: Plan) -> Results:
         run_id: read_json(diagnostics_file(run_id, identifier))
         for run_id in (w.run_id for cell in cells for w in cell.winners if w.settings.get("diagnostics"))
     }
-    curves, confusion = _histories(list(winners.values()), facts)
+    histories = _histories(list(winners.values()), facts)
     problems = read_problems()
     study = {
         "name": plan.name,
@@ -185,17 +185,16 @@ def gather(plan: Plan) -> Results:
         graphs=make_table("graphs", [{"dataset": name, **found["statistics"]} for name, found in facts.items()]),
         runs=runs,
         summary=summary,
-        curves=make_table("curves", curves),
-        confusion=make_table("confusion", confusion),
+        **{name: make_table(name, rows) for name, rows in histories.items()},
         diagnostics=make_table("diagnostics", layers),
         nodes=make_table("nodes", pd.concat(drawings, ignore_index=True) if drawings else []),
         study=study,
     )
 
 
-def _histories(winners: Sequence[tuple[Cell, Candidate]], facts: dict[str, Any]) -> tuple[list[Any], list[Any]]:
-    """The rows of `curves` and of `confusion`."""
-    curves, confusion = [], []
+def _histories(winners: Sequence[tuple[Cell, Candidate]], facts: dict[str, Any]) -> dict[str, list[Any]]:
+    """The rows of the tables that come from runs' histories, by the table's name."""
+    curves, confusion, reliability = [], [], []
     for cell, winner in winners:
         history = read_history(winner.run_id)
         curve = {name: np.array(values, np.float32) for name, values in history["curve"].items()}
@@ -206,7 +205,17 @@ def _histories(winners: Sequence[tuple[Cell, Candidate]], facts: dict[str, Any])
             for true, predicted, count in history["pairs"]
             if names
         ]
-    return curves, confusion
+        if names and "reliability" in history:
+            reliability += [{"run_id": winner.run_id, **row} for row in _bins(history["reliability"], names)]
+    return {"curves": curves, "confusion": confusion, "reliability": reliability}
+
+
+def _bins(measured: Mapping[str, Any], classes: Sequence[str]) -> Iterator[dict[str, Any]]:
+    positive = None if measured["positive"] is None else classes[measured["positive"]]
+    for stage in ("raw", "calibrated"):
+        for row in measured[stage]:
+            values = dict(zip(("lower", "upper", "count", "probability", "observed", "loss"), row, strict=True))
+            yield {"calibrated": stage == "calibrated", "positive": positive, **values}
 
 
 def _drawings(plan: Plan, facts: dict[str, Any]) -> Iterator[pd.DataFrame]:

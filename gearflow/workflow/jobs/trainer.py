@@ -24,6 +24,7 @@ from gearflow.runs import cost, store
 from gearflow.runs.identity import Edited, Identifier, PlannedRun
 from gearflow.runs.prepared import Tasks, facts_of
 from gearflow.runs.store import Record, draws_file, run_file
+from gearflow.tasks.calibration import calibration_record
 from gearflow.tasks.seams import Task
 from gearflow.training.gpus import Gpu, claim, visible_gpus
 from gearflow.training.loop import train
@@ -128,7 +129,8 @@ class Trainer:
             path=outcome.path,
             ignored_weights=outcome.ignored_weights,
         )
-        history = json.dumps({"curve": outcome.curve, "pairs": outcome.confusion}).encode()
+        calibration = calibration_record(task, outcome.outputs, settings.training.class_weight == "balanced")
+        history = json.dumps({"curve": outcome.curve, "pairs": outcome.confusion, **calibration}).encode()
         return record, {store.HISTORY: history, store.WEIGHTS: save(outcome.weights)}
 
     @cached_property

@@ -1,0 +1,35 @@
+"""One seed's model on the graph that is predicted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gearflow.prediction.stored import StoredRun
+from gearflow.tasks.calibration import Calibration, graph_classes, training_counts
+from gearflow.tasks.seams import Task
+
+
+@dataclass(frozen=True)
+class Member:
+    run: StoredRun
+    task: Task
+    calibration: Calibration | None
+    relearned: bool = False
+    """It has learned from this task's labels, and not from those that its calibration was fitted beside."""
+
+    def calibrated(self, predictions: np.ndarray) -> np.ndarray:
+        """The model's predictions as probabilities in the graph's order of classes, in which seeds can be averaged."""
+        if self.calibration:
+            trained = training_counts(self.task).tolist() if self.relearned else None
+            predictions = np.exp(self.calibration.logs(predictions, trained))
+        return self.in_graph_order(predictions).astype(np.float64)
+
+    def in_graph_order(self, by_output: np.ndarray) -> np.ndarray:
+        return by_output[..., np.argsort(graph_classes(self.task))]
+
+    def probabilities(self, keys: np.ndarray, task: Task | None = None) -> np.ndarray:
+        """Of some examples. `task` stands in for its own, with the same classes."""
+        from gearflow.training.infer import predictions_of
+
+        run = self.run
+        return self.calibrated(predictions_of(keys, task or self.task, run.settings, run.weights, run.seed))

@@ -1,0 +1,62 @@
+"""Refusing weights that answer another question than the dataset's entry now asks.
+
+A newer graph is read as the older one was, whatever the entry says. So a changed key would else go unheard.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from gearflow.common.text import quoted
+from gearflow.data.graph import Graph
+from gearflow.errors import InputError
+from gearflow.runs.identity import Source
+from gearflow.runs.prepared import graph_of
+
+
+def require_same_question(source: Source, old: Graph, build: str) -> None:
+    """`old` is the graph that the weights were trained on, and `build` the command that trains them again."""
+    if not source.dataset.builtin and (change := next(_changes(source, old), None)):
+        raise InputError(f"Dataset {source.dataset.name}: {change}. Undo that in the spec, or train again: `{build}`.")
+
+
+def _changes(source: Source, old: Graph) -> Iterator[str]:
+    hints, trained = source.dataset.hints, old.encoding["guesses"]["label"]
+    names = [trained, *old.encoding["ignored"], *(column["name"] for column in old.encoding["features"])]
+
+    def listed(key: str) -> set[str]:
+        return {_meant(name, names) for name in hints.get(key, ())}
+
+    label = stated = _meant(hints.get("label", ""), names)
+    if not stated or (stated.isdecimal() and stated not in names):
+        label = _read_label(source, trained)
+    if label != trained:
+        yield f"its `label` is now {quoted(label)}, but the weights were trained to predict {quoted(trained)}"
+    if not stated and trained in listed("ignore"):
+        yield f"the column {quoted(trained)} is now listed under `ignore`, but the weights were trained to predict it"
+    for name in sorted(set(old.class_names) & set(map(str, hints.get("unlabelled", ())))):
+        yield f"{quoted(name)} is now listed under `unlabelled`, but the weights predict it as a class"
+    ignored, categorical, text = listed("ignore"), listed("categorical"), listed("text")
+    for column in old.encoding["features"]:
+        name, kind = column["name"], column["kind"]
+        if name in ignored:
+            yield f"the column {quoted(name)} is now listed under `ignore`, but the weights were trained with it"
+        if name in categorical and kind in ("number", "date"):
+            yield f"the column {quoted(name)} is now listed under `categorical`, but the weights read it as a {kind}"
+        if name in text and kind != "text":
+            yield f"the column {quoted(name)} is now listed under `text`, but the weights did not read it as text"
+
+
+def _meant(stated: object, names: Sequence[str]) -> str:
+    """The column that a spec names, in any letter case."""
+    name = str(stated).strip()
+    return name if name in names else next((each for each in names if each.casefold() == name.casefold()), name)
+
+
+def _read_label(source: Source, trained: str) -> str:
+    """The column that a build would take as the label, where the entry leaves it to a guess or gives its number."""
+    # An export without labels cannot be read by itself, or has another column taken for them. Neither is a change.
+    with suppress(InputError):
+        encoding = graph_of(source).encoding
+        if "label" in source.dataset.hints or any(column["name"] == trained for column in encoding["features"]):
+            return encoding["guesses"]["label"]
+    return trained
