@@ -12,6 +12,7 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write, such as study.zip.")],
     specs: Specs = None,
     weights: Annotated[bool, typer.Option(help="Add the trained weights, which `predict` needs.")] = False,
+    lean: Annotated[bool, typer.Option(help="Keep only what the reports show, for a far smaller file.")] = False,
     scale: Scale = "full",
     datasets: Datasets = None,
 ) -> None:
@@ -19,7 +20,7 @@ def export(
     from gearflow.workflow import sharing
     from gearflow.workflow.planning.plan import Scope, spec_paths
 
-    print(sharing.export(spec_paths(specs), Scope.parse(scale, datasets), output, weights))
+    print(sharing.export(spec_paths(specs), Scope.parse(scale, datasets), output, weights, lean))
 
 
 def import_(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from gearflow.report.contents import gather
 from gearflow.runs.store import stored_ids
 from tests.runs.test_format_1 import FOLDER as OLD_FOLDER
 
@@ -138,3 +139,62 @@ def test_a_damaged_foreign_or_later_file_is_refused(exported, make_project, cli)
 def test_export_replaces_only_an_earlier_export(exported, cli):
     cli("export", "study", "--output", exported)
     assert "is no earlier export" in cli("export", "study", "--output", "data/nodes.csv", status=2)
+
+
+DEEP = """
+models: [gcn]
+layers: [3, 4]
+epochs: 3
+diagnostics: true
+claims: [{says: it, better: {layers: 4}, than: {layers: 3}, value: mad}]
+"""
+
+
+@pytest.fixture
+def lean_and_whole(project, cli, tmp_path):
+    project.spec(DEEP)
+    project.build()
+    cli("export", "-o", tmp_path / "lean.zip", "--lean")
+    cli("export", "-o", tmp_path / "whole.zip")
+    return tmp_path / "lean.zip", tmp_path / "whole.zip"
+
+
+@pytest.mark.parametrize("has_spec", [False, True])
+def test_a_lean_export_shows_the_same(lean_and_whole, project, make_project, cli, has_spec):
+    reviewer = make_project("reviewer")
+    if has_spec:
+        reviewer.spec(DEEP)
+    assert "Lean among them: 4." in cli("import", lean_and_whole[0])
+    cli("report")
+    assert sorted(map(len, reviewer.results().curves.val_score)) == [0, 0, 0, 3]
+    ours, theirs = gather(reviewer.results()), gather(project.results())
+    assert ours.tables == theirs.tables
+    assert {name: t.rows for name, t in ours.standard.items()} == {name: t.rows for name, t in theirs.standard.items()}
+    for lean, whole in zip([*ours.figures, ours.curves], [*theirs.figures, theirs.curves], strict=True):
+        for drawn, original in zip(lean.panels, whole.panels, strict=True):
+            assert [series.y for series in drawn.series] == [pytest.approx(s.y, rel=5e-3) for s in original.series]
+    if has_spec:
+        assert "imported without weights" in cli("predict", "study", "-o", "out.csv", "--refit", status=2)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_lean_run_never_replaces_a_fuller_one(lean_and_whole, project, make_project, cli, order):
+    assert "Runs imported: 0." in cli("import", lean_and_whole[0])
+    assert "Drop it, or --weights" in cli("export", "-o", "both.zip", "--lean", "--weights", status=2)
+    other = make_project("other")
+    cli("import", *lean_and_whole[::order])
+    for _ in ("from the imported tables", "from the store"):
+        cli("report")
+        assert other.scores() == project.scores()
+        assert other.results().diagnostics.singular_values.notna().all()
+        other.spec(DEEP)
+
+
+def test_packed_runs_are_checked_like_any_other(make_project, cli):
+    make_project()
+    run = f"runs/{'0' * 24}"
+    for line in ('["runs/../../outside.json", {}]', f'["{run}/run.json", {{}}]', f'["{run}/history.json", 1]', "[1"):
+        with zipfile.ZipFile("bad.zip", "w") as archive:
+            archive.writestr("gearflow.json", '{"format": 2}')
+            archive.writestr("runs.jsonl", line)
+        assert "Nothing was imported" in cli("import", "bad.zip", status=2) and stored_ids() == []

@@ -39,7 +39,7 @@ class Kind:
 
 
 def plan_profiles(request: Request) -> Plot:
-    kind = _kind_of(request.evidence, request.declared)
+    kind = _kind_of(request.evidence, request.declared, request.cells)
     panels, records = [], []
     divided = request.panels()
     for title, by_label in divided.items():
@@ -59,13 +59,15 @@ def plan_profiles(request: Request) -> Plot:
     return Plot(request.name, kind.title, "lines", kind.x_label, panels, records, notes, pens=request.pens(divided))
 
 
-def _kind_of(evidence: Evidence, declared: Mapping[str, Any]) -> Kind:
+def _kind_of(evidence: Evidence, declared: Mapping[str, Any], cells: Sequence[Cell]) -> Kind:
     match declared["kind"]:
         case "curves":
             curves = evidence.results.curves.set_index("run_id")
             loss = Profile("Training loss", partial(_over_epochs, curves.train_loss), log_y=True)
             score = Profile("Validation score", partial(_over_epochs, curves.val_score))
             note = "The first seed. The validation score is what the run selects by; a loss is negated."
+            if any(cell.runs and not _over_epochs(curves.val_score, cell)[0] for cell in cells):
+                note += " Some runs have no curve to draw, as after the import of a lean export."
             return Kind("Learning curves", "epoch", [loss, score], pooling="", note=note)
         case "spectrum":
             profile = Profile("Singular value", partial(_spectrum, evidence), log_y=True)
