@@ -39,6 +39,16 @@ def matches(evidence: Evidence, where: Mapping[str, Any]) -> list[Match]:
     ]
 
 
+def published_values(evidence: Evidence, value: str) -> dict[Cell, float]:
+    """The cells for which the reference file has one value under their own protocol."""
+    means: dict[Cell, set[float]] = {}
+    for row in evidence.study["report"].get("reference", []):
+        for match in matches(evidence, row["where"]) if row["value"] == value else []:
+            if not match.outcome:
+                means.setdefault(match.cell, set()).add(row["mean"])
+    return {cell: found.pop() for cell, found in means.items() if len(found) == 1}
+
+
 def split_of(evidence: Evidence, cell: Cell) -> str:
     """The split that the cell was measured on."""
     return _resolved(evidence, cell["dataset"], cell["split"])

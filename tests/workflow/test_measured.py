@@ -1,27 +1,54 @@
-"""The committed runs of the paper, against the page that quotes them."""
+"""The committed runs of the paper, against the page that quotes them and against training."""
 
+import io
 import re
-import shutil
-from pathlib import Path
+import zipfile
 
 import pandas as pd
+import pytest
 
-ROOT = Path(__file__).parents[2]
+from gearflow.runs.prepared import Tasks
+from gearflow.training.loop import train
+from tools.replication.export import EXPORT, reviewed
+from tools.replication.page import PAGE, rewritten
 
 
-def test_they_rebuild_the_first_two_columns_of_table_2(tmp_path, monkeypatch, cli):
-    shutil.copytree(ROOT / "specs" / "paper", tmp_path / "specs" / "paper")
-    monkeypatch.chdir(tmp_path)
-    cli("import", "specs/paper/measured.zip")
-    cli("report", "paper/table-2")
+@pytest.fixture(scope="module")
+def studies():
+    with reviewed() as found:
+        yield found
 
-    runs = pd.read_parquet("results/paper/table-2/runs.parquet").query("seed < 5 and layers <= 16")
-    cells = runs.groupby(["model", "layers"]).test_accuracy
-    rebuilt = {cell: f"{100 * scores.mean():.1f} ± {100 * scores.std():.1f}" for cell, scores in cells}
 
-    page = (ROOT / "docs" / "replication.md").read_text(encoding="utf-8")
-    table = page.partition("**Table 2**")[2].split("\n\n")[1]
-    rows = re.findall(r"^\| `(\w+)` \| ([\d.]+ ± [\d.]+) \S+ \| ([\d.]+ ± [\d.]+) ", table, re.MULTILINE)
-    quoted = {(model, layers): text for model, *texts in rows for layers, text in zip((2, 16), texts, strict=True)}
-    assert len(quoted) == 12
-    assert rebuilt == quoted
+@pytest.fixture(scope="module")
+def table_2():
+    """Its runs as they were exported, read without gearflow."""
+    with zipfile.ZipFile(EXPORT) as archive:
+        return pd.read_parquet(io.BytesIO(archive.read("imported/studies/paper+table-2/tables/runs.parquet")))
+
+
+def test_the_page_is_that_of_the_export(studies):
+    page = PAGE.read_text(encoding="utf-8")
+    assert page == rewritten(page, studies), "Run `python -m tools.replication`."
+
+
+def test_the_page_has_every_cell_of_table_2(table_2):
+    page = PAGE.read_text(encoding="utf-8").partition("**Table 2:")[2].split("\n\n")[1]
+    header, _, *rows = ([text.strip(" `") for text in line.split("|")[1:-1]] for line in page.splitlines())
+    quoted = {
+        (dataset, model, int(column.split()[0])): re.match(r"[\d.]+", entry)[0]
+        for dataset, model, *entries in rows
+        for column, entry in zip(header[2:], entries, strict=True)
+        if entry != "not run"
+    }
+    means = table_2.query("status == 'ok'").groupby(["dataset", "model", "layers"]).test_accuracy.mean()
+    assert len(means) >= 12
+    assert quoted == {cell: f"{100 * mean:.1f}" for cell, mean in means.items()}
+
+
+def test_a_short_run_trains_to_its_exported_score(studies, table_2, public_data):
+    exported = table_2.query("dataset == 'cora' and model == 'gcn' and layers == 2 and seed == 0").iloc[0]
+    planned = next(planned for planned in studies["table-2"].plan.runs if planned.id == exported.run_id)
+    metrics = train(Tasks().of(planned), planned.run.settings, planned.run.seed).metrics
+    # Another processor rounds otherwise, which can turn a few of the 2,356 test nodes.
+    assert metrics["test_accuracy"] == pytest.approx(exported.test_accuracy, abs=0.002)
+    assert metrics["test_loss"] == pytest.approx(exported.test_loss, rel=0.01)

@@ -12,7 +12,7 @@ from gearflow.report.cells import Cell, NoValue, Selector, group, is_number, val
 from gearflow.report.claims.rules import has_size
 from gearflow.report.evidence import Evidence, Reading
 from gearflow.report.measures import measure_of
-from gearflow.report.protocol import matches
+from gearflow.report.protocol import published_values
 from gearflow.report.tables.facts import diameter_bounds
 from gearflow.report.wording import describe, lacking, name_cell
 from gearflow.results.significance import differences
@@ -77,7 +77,7 @@ def _leads(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) 
     unsaid = [name for name in dimensions if name not in {*claim["better"], *claim["than"]}]
     by_model = group(cells, lambda cell: cell["model"])
     sweeps = {(model, name) for model, own in by_model.items() for name in unsaid if len(values_of(own, name)) > 1}
-    published = _published(evidence, measure.name) if claim.get("by") == "published" else {}
+    published = published_values(evidence, measure.name) if claim.get("by") == "published" else {}
     sign = 1 if measure.higher_is_better else -1
 
     def clash(first: Cell, second: Cell, name: str) -> bool:
@@ -103,16 +103,6 @@ def _size(claim: Mapping[str, Any]) -> float | None:
     """The size that the claim itself gives."""
     size = claim.get("by", claim["margin"])
     return size if has_size(claim) and is_number(size) else None
-
-
-def _published(evidence: Evidence, value: str) -> dict[Cell, float]:
-    """The cells for which the reference file has one value under their own protocol."""
-    means: dict[Cell, set[float]] = {}
-    for row in evidence.study["report"].get("reference", []):
-        for match in matches(evidence, row["where"]) if row["value"] == value else []:
-            if not match.outcome:
-                means.setdefault(match.cell, set()).add(row["mean"])
-    return {cell: found.pop() for cell, found in means.items() if len(found) == 1}
 
 
 def _broke(evidence: Evidence, cells: Sequence[Cell]) -> bool:

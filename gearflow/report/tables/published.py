@@ -73,8 +73,9 @@ def published_table(evidence: Evidence) -> Table:
     return Table("published", "Measured beside published", [*header, "difference", "outcome"], rows, records, notes, 2)
 
 
-def agreement(values: Sequence[float], published: float, unit: float) -> str:
-    """How a sample stands to a published value. `CLOSE` and `NARROW` are shares of `unit`."""
+def agreement(values: Sequence[float], published: float, measure: str) -> str:
+    """How a sample stands to a published value. Of what is no score, `CLOSE` and `NARROW` are shares of that value."""
+    unit = 1 if measure in SHARES else abs(published)
     expected, mean = prediction_interval(values), mean_interval(values)
     if side := _side(comparable(expected.low), comparable(expected.high), published):
         return side
@@ -122,7 +123,7 @@ def _outcome(evidence: Evidence, reference: Mapping[str, Any], reading: Reading)
         return _side(reading.mean, reading.mean, published) or "agrees"
     if math.isnan(reading.spread) or evidence.study["scale"] == "smoke":
         return ""
-    return agreement(list(reading.sample.values()), published, 1 if value in SHARES else abs(published))
+    return agreement(list(reading.sample.values()), published, value)
 
 
 def _side(low: float, high: float, published: float) -> str:

@@ -60,7 +60,7 @@ def test_smoke_scores_get_no_outcome(evidence_of, tmp_path):
     ],
 )
 def test_only_a_narrow_interval_agrees(mean, spread, published, outcome):
-    assert agreement([mean + spread * step for step in (-1, -1, 0, 1, 1)], published, 1) == outcome
+    assert agreement([mean + spread * step for step in (-1, -1, 0, 1, 1)], published, "test_accuracy") == outcome
 
 
 SHARES = "split: {train: 0.6, validation: 0.2}"
