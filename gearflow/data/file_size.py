@@ -21,6 +21,9 @@ _MEMORY_PER_BYTE = {
     ".graphml": 10,
     ".xml": 10,
     ".gml": 10,
+    ".gexf": 10,
+    ".cyjs": 5,
+    ".mat": 2,
 }
 """Memory for each unpacked byte. These lie at the low end of what reading takes, so what would fit is not refused."""
 _MEMORY_PER_BYTE_OF_TEXT = 3

@@ -47,7 +47,7 @@ def read_rows(text: str, delimiter: str | None = None) -> Rows:
         spaced = sum(len(line.split()) > 1 for line in sample)
         delimiter = next((d for d in _DELIMITERS if 2 * sum(d in line for line in sample) > spaced), " ")
     lines, rows = _lines(text)
-    lines = pc.replace_substring_regex(lines, r"(^|\s+)[#%]+\s.*", "")
+    lines = pc.replace_substring_regex(lines, r'(^|\s+)[#%]+\s[^"]*$', "")
     if '"' in text:
         cells = pa.array([_cells(line, delimiter) for line in lines.to_pylist()], pa.list_(pa.string()))
     else:

@@ -90,7 +90,7 @@ def open_table(path: Path, role: str, hints: Hints) -> Grid | Table:
     if suffix == ".json":
         with reading(path, "JSON"):
             return _json(path, read_text(path, hints))
-    if suffix in (".npy", ".npz", ".graphml", ".gml"):
+    if suffix in (".npy", ".npz", ".graphml", ".gml", ".gexf", ".cyjs", ".paj", ".mat"):
         raise InputError(f"{path} is not a table, which `{role}` needs. If it holds a whole graph, give it as `file`.")
     return read_delimited(path, read_text(path, hints), role)
 
