@@ -8,10 +8,12 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from gearflow.ops.cpu import entrywise
-from gearflow.ops.dispatch.paths import takes_cpu_kernels
+from gearflow.ops.dispatch import on_cpu
+from gearflow.ops.dispatch.paths import kernels_for
 from gearflow.ops.linear import linear
 
 _COLUMNS_AT_ONCE = 128
+_ENTRIES_AT_ONCE = 2**24  # on a GPU, where a launch costs more than a cache saves
 
 
 def exp_gram_product(u: Tensor, v: Tensor) -> Tensor:
@@ -20,10 +22,11 @@ def exp_gram_product(u: Tensor, v: Tensor) -> Tensor:
 
 
 def _stretches(u: Tensor) -> Iterator[tuple[slice, Tensor]]:
-    for start in range(0, len(u), _COLUMNS_AT_ONCE):
-        columns = slice(start, start + _COLUMNS_AT_ONCE)
+    count = _COLUMNS_AT_ONCE if u.is_cpu else max(_COLUMNS_AT_ONCE, _ENTRIES_AT_ONCE // len(u))
+    for start in range(0, len(u), count):
+        columns = slice(start, start + count)
         weights = linear(u, u[columns].T)
-        if takes_cpu_kernels(weights):
+        if kernels_for(weights) is on_cpu:
             entrywise.exp_within_one(weights.shape[0], weights.shape[1], weights)
         else:
             weights.exp_()

@@ -16,8 +16,9 @@ from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import entrywise
 from gearflow.ops.cpu.arguments import KEEP_ALL, Mask
 from gearflow.ops.cpu.tensors import readable
+from gearflow.ops.dispatch import on_cpu
 from gearflow.ops.dispatch.fused import Fused
-from gearflow.ops.dispatch.paths import takes_cpu_kernels
+from gearflow.ops.dispatch.paths import Kernels, kernels_for
 from gearflow.ops.sparse import Sparse
 
 __all__ = ["KEEP_ALL", "Mask", "draw_key", "draw_mask", "dropout", "keys_from", "plain_dropout", "sparse_dropout"]
@@ -65,12 +66,16 @@ def plain_dropout(x: Tensor, mask: Mask) -> Tensor:
 def dropout(x: Tensor, mask: Mask) -> Tensor:
     if mask is KEEP_ALL:
         return x
-    return _Dropout.run(readable(x), mask) if takes_cpu_kernels(x) else plain_dropout(x, mask)
+    kernels = kernels_for(x)
+    return _Dropout.run(readable(x), mask, kernels) if kernels else plain_dropout(x, mask)
 
 
 def sparse_dropout(x: Sparse, mask: Mask) -> Sparse:
     """Dropout on the stored entries."""
-    return x if mask is KEEP_ALL else _Masked(x.pattern, dropout(x.values, mask), x, mask)
+    if mask is KEEP_ALL:
+        return x
+    values = dropout(x.values, mask)
+    return _Masked(x.pattern, values, x, mask) if kernels_for(values) is on_cpu else Sparse(x.pattern, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,19 +91,12 @@ class _Masked(Sparse):
         return Sparse(pattern, out)
 
 
-def _drop(x: Tensor, mask: Mask) -> Tensor:
-    width = x.shape[-1] if x.ndim > 1 else 1
-    out = new_floats(*x.shape)
-    entrywise.drop(x.numel() // width, width, x, mask, out)
-    return out
-
-
 class _Dropout(Fused):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, mask: Mask) -> Tensor:
-        ctx.mask = mask
-        return _drop(x, mask)
+    def forward(ctx: Any, x: Tensor, mask: Mask, kernels: Kernels) -> Tensor:
+        ctx.mask, ctx.kernels = mask, kernels
+        return kernels.drop(x, mask)
 
     @staticmethod
-    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _drop(gradient, ctx.mask), None
+    def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return ctx.kernels.drop(gradient, ctx.mask), None, None

@@ -5,12 +5,10 @@ from typing import Any
 from torch import Tensor
 
 from gearflow.ops.aggregate import aggregate
-from gearflow.ops.buffers import new_floats
-from gearflow.ops.cpu import dense as kernels
-from gearflow.ops.cpu.launch import partials, summed
+from gearflow.ops.cpu.launch import summed
 from gearflow.ops.cpu.tensors import checked
 from gearflow.ops.dispatch.fused import Fused
-from gearflow.ops.dispatch.paths import takes_cpu_kernels
+from gearflow.ops.dispatch.paths import Kernels, kernels_for
 from gearflow.ops.dropout import KEEP_ALL, Mask, dropout, sparse_dropout
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
 from gearflow.ops.sparse import Features, Sparse
@@ -26,42 +24,34 @@ def linear(
     """ReLU(mask(x) weight + bias), with weight as (inputs, outputs). A sparse x is masked on its entries alone."""
     if isinstance(x, Sparse):
         return aggregate(sparse_dropout(x, mask), weight, bias, relu=relu)
-    if not takes_cpu_kernels(x, weight, bias):
+    if not (kernels := kernels_for(x, weight, bias)):
         return plain_linear(x, weight, bias, mask, relu)
     inputs, outputs = weight.shape
     bias = None if bias is None else checked(bias, outputs)
-    return _Linear.run(checked(x, x.shape[0], inputs), checked(weight, inputs, outputs), bias, mask, relu)
-
-
-def _multiply(x: Tensor, before: Mask, weight: Tensor, bias: Tensor | None, relu: bool, after: Mask) -> Tensor:
-    rows, (depth, width) = x.shape[0], weight.shape
-    out = new_floats(rows, width)
-    scratch = None if before is after is KEEP_ALL else partials(out, kernels.STRIP * max(depth, width))
-    kernels.multiply(rows, width, depth, x, before, weight, bias, relu, after, scratch, out)
-    return out
-
-
-def _weight_gradient(x: Tensor, mask: Mask, gradient: Tensor) -> Tensor:
-    (rows, depth), width = x.shape, gradient.shape[1]
-    sums = partials(gradient, depth, width)
-    scratch = None if mask is KEEP_ALL else partials(gradient, kernels.STRIP * depth)
-    kernels.multiply_transposed(rows, width, depth, x, mask, gradient, scratch, sums)
-    return summed(sums)
+    return _Linear.run(checked(x, x.shape[0], inputs), checked(weight, inputs, outputs), bias, mask, relu, kernels)
 
 
 class _Linear(Fused):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, mask: Mask, relu: bool) -> Tensor:
-        out = _multiply(x, mask, weight, bias, relu, KEEP_ALL)
+    def forward(
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, mask: Mask, relu: bool, kernels: Kernels
+    ) -> Tensor:
+        out = kernels.linear(x, mask, weight, bias, relu)
         ctx.save_for_backward(x, weight, out if relu else None)
-        ctx.mask = mask
+        ctx.mask, ctx.kernels = mask, kernels
         return out
 
     @staticmethod
     def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, activated = ctx.saved_tensors
+        (x, weight, activated), kernels = ctx.saved_tensors, ctx.kernels
         for_x, for_weight, for_bias = ctx.needs_input_grad[:3]
-        gradient, bias_gradient = epilogue_gradients(gradient, activated, for_bias)
-        weight_gradient = _weight_gradient(x, ctx.mask, gradient) if for_weight else None
-        x_gradient = _multiply(gradient, KEEP_ALL, weight.T.contiguous(), None, False, ctx.mask) if for_x else None
-        return x_gradient, weight_gradient, bias_gradient, None, None
+        gradient, bias_parts = epilogue_gradients(gradient, activated, for_bias, kernels)
+        if for_weight:
+            parts, transposed = kernels.weight_gradient_parts(x, ctx.mask, gradient, weight if for_x else None)
+        else:
+            parts, transposed = None, weight.T.contiguous()
+        if for_x:
+            x_gradient, weight_gradient = kernels.linear_gradient(gradient, ctx.mask, transposed, parts)
+        else:
+            x_gradient, weight_gradient = None, None if parts is None else summed(parts)
+        return x_gradient, weight_gradient, None if bias_parts is None else summed(bias_parts), None, None, None

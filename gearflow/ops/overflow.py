@@ -1,7 +1,7 @@
 """Sums of squares of numbers near 1e20, which float32 cannot hold although the results that follow from them fit.
 
-A kernel raises OverflowError on a sum above `cpu.rows.LARGEST_SQUARES`. Its op then takes the plain definition, which
-first divides by `excess`.
+A CPU kernel raises OverflowError on a sum above `cpu.rows.LARGEST_SQUARES`. Its op then takes the plain definition,
+which first divides by `excess`. A GPU kernel cannot raise, so it divides as well, or sums in float64.
 """
 
 import torch

@@ -33,13 +33,24 @@ class Pattern:
 
     @classmethod
     def listed(cls, shape: tuple[int, int], rows: Tensor, columns: Tensor) -> tuple["Pattern", Tensor]:
-        """The pattern of a list of entries, and each entry's place in the list, whose order a row keeps. CPU only.
+        """The pattern of a list of entries, and each entry's place in the list, whose order a row keeps.
 
         The indices must be contiguous int32, and lie within `shape`.
         """
+        if not rows.is_cpu:
+            return cls._sorted(shape, rows, columns)
         starts, (*indices, places) = rows.new_empty(shape[0] + 1), (torch.empty_like(rows) for _ in range(3))
         layout.sort_by_row(1, 1, len(rows), shape[0], rows, columns, starts, *indices, places)
         return cls(shape, starts, *indices), places
+
+    @classmethod
+    def _sorted(cls, shape: tuple[int, int], rows: Tensor, columns: Tensor) -> tuple["Pattern", Tensor]:
+        """`listed` on any device, without reading it."""
+        rows, places = rows.sort(stable=True)
+        starts = torch.searchsorted(
+            rows, torch.arange(shape[0] + 1, dtype=rows.dtype, device=rows.device), out_int32=True
+        )
+        return cls(shape, starts, rows, columns.index_select(0, places)), places.int()
 
     @property
     def entries(self) -> int:
@@ -54,7 +65,7 @@ class Pattern:
 
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:
-        """The transpose's pattern, and for each of its entries the place that it has here. CPU only."""
+        """The transpose's pattern, and for each of its entries the place that it has here."""
         return Pattern.listed(self.shape[::-1], self.columns, self.rows)
 
 
@@ -73,9 +84,13 @@ class Sparse:
     def shape(self) -> tuple[int, int]:
         return self.pattern.shape
 
+    @property
+    def heads(self) -> int:
+        return 1 if self.values.ndim == 1 else self.values.shape[1]
+
     @cached_property
     def transposed(self) -> "Sparse":
-        """The transpose, outside autograd. CPU only."""
+        """The transpose, outside autograd."""
         pattern, places = self.pattern.transposed
         return Sparse(pattern, self.values.detach().index_select(0, places))
 
@@ -106,6 +121,12 @@ def sparse_below(share: float, x: Tensor) -> Features:
     values = x.new_empty(entries)
     layout.gather_marked(height, width, words, x, marks, starts, rows, columns, values)
     return Sparse(Pattern((height, width), starts, rows, columns), values)
+
+
+def head_width(x: Tensor, heads: int) -> int:
+    if x.shape[1] % heads:
+        raise ValueError(f"{heads} heads cannot share {x.shape[1]} columns")
+    return x.shape[1] // heads
 
 
 def as_dense(x: Features) -> Tensor:

@@ -4,10 +4,12 @@ A deep model has hundreds of small tensors, and `torch.optim` spends more on vis
 The rules and constants are PyTorch's defaults.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
+
+from gearflow.ops.descent import descend
 
 _EPSILON = 1e-8
 
@@ -48,47 +50,7 @@ class Optimiser:
         gradient = torch.cat([part.reshape(-1) for part in gradients], out=self._gradient)
         if self.clip:  # as `clip_grad_norm_`, and so before the weight decay
             gradient.mul_((self.clip / (torch.linalg.vector_norm(gradient) + 1e-6)).clamp_(max=1))
-        _update(self.rule, self.values, gradient, self.moments, self.decays, self._factors, scalars)
+        descend(self.rule, self.values, gradient, self.moments, self.decays, self._factors, scalars)
 
     def _by_entry(self, stated: Mapping[nn.Parameter, float], default: float) -> Tensor:
         return torch.cat([torch.full_like(each, stated.get(each, default)).flatten() for each in self.parameters])
-
-
-def _update(
-    rule: str,
-    values: Tensor,
-    gradient: Tensor,
-    moments: Tensor,
-    decays: Tensor,
-    factors: Tensor | None,
-    scalars: Sequence[float] | Tensor,
-) -> None:
-    (lr, rate, epsilon), (mean, square) = scalars, moments
-
-    def scaled(direction: Tensor) -> Tensor:
-        return direction if factors is None else direction * factors
-
-    if rule == "adamw":
-        _add(Tensor.addcmul_, values, lr, values, scaled(decays))
-    else:
-        gradient.addcmul_(values, decays)
-
-    if rule == "sgd" and isinstance(rate, Tensor):
-        values.addcmul_(scaled(gradient), rate)
-    elif rule == "sgd":
-        values.add_(scaled(gradient), alpha=rate)
-    elif rule == "rmsprop":
-        square.mul_(0.99).addcmul_(gradient, gradient, value=0.01)
-        _add(Tensor.addcdiv_, values, rate, scaled(gradient), square.sqrt().add_(epsilon))
-    else:
-        mean.lerp_(gradient, 0.1)
-        square.mul_(0.999).addcmul_(gradient, gradient, value=0.001)
-        _add(Tensor.addcdiv_, values, rate, scaled(mean), square.sqrt().add_(epsilon))
-
-
-def _add(combine: Callable[..., Tensor], values: Tensor, factor: float | Tensor, left: Tensor, right: Tensor) -> None:
-    """values += (factor left) × or / right. PyTorch would read a tensor back to the host to use it as `value`."""
-    if isinstance(factor, Tensor):
-        combine(values, factor * left, right)
-    else:
-        combine(values, left, right, value=factor)

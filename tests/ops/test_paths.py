@@ -1,12 +1,18 @@
 """Choosing between the plain definitions and the kernels, and dropout keys that live in a tensor."""
 
+import inspect
+
 import numpy as np
 import pytest
+import scipy.sparse
 import torch
 
+from gearflow.ops.aggregate import _RowSums
+from gearflow.ops.dispatch import on_cpu
 from gearflow.ops.dispatch.paths import path_on, using_path
 from gearflow.ops.dropout import Mask, draw_key, draw_mask, dropout, keys_from
 from gearflow.ops.linear import linear
+from gearflow.ops.sparse import Pattern, Sparse
 
 
 def takes_a_kernel(device="cpu"):
@@ -47,3 +53,26 @@ def test_a_mask_follows_the_tensor_that_holds_its_key(path):
         keys[1] = draw_key()
         with using_path(path):
             assert torch.equal(dropout(x, mask), expected)
+
+
+def test_a_gpu_has_every_call_that_a_cpu_has():
+    pytest.importorskip("triton")
+    from gearflow.ops.dispatch import on_gpu
+
+    for name, function in inspect.getmembers(on_cpu, inspect.isfunction):
+        if function.__module__ == on_cpu.__name__ and not name.startswith("_"):
+            assert [*inspect.signature(getattr(on_gpu, name)).parameters] == [*inspect.signature(function).parameters]
+
+
+def test_what_only_a_gpu_does_in_plain_pytorch_agrees_with_scipy():
+    """Laying out a transpose by sorting, and summing rows as bags. The first and last rows and columns are empty."""
+    dense = np.pad(scipy.sparse.random_array((30, 20), density=0.2, rng=np.random.default_rng(0)).toarray(), 1)
+    matrix, theirs = (Sparse.of(scipy.sparse.csr_array(each), dtype=torch.float64) for each in (dense, dense.T))
+    ours, places = Pattern._sorted((22, 32), matrix.pattern.columns, matrix.pattern.rows)
+    for name in ("starts", "rows", "columns"):
+        torch.testing.assert_close(getattr(ours, name), getattr(theirs.pattern, name))
+    assert places.dtype == torch.int32 and torch.equal(matrix.values[places], theirs.values)
+
+    x = torch.randn(22, 3, dtype=torch.float64, requires_grad=True)
+    torch.testing.assert_close(_RowSums.apply(matrix, x), torch.tensor(dense) @ x)
+    assert torch.autograd.gradcheck(lambda x: _RowSums.apply(matrix, x), x)

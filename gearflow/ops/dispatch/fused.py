@@ -19,6 +19,8 @@ class _NothingSaved:
 class Fused(torch.autograd.Function):
     """A subclass gives `forward` and `gradients`, and is called through `run`.
 
+    The last argument is the `Kernels` to call. The backward pass calls the same ones, whatever the path is by then.
+
     On small graphs the calls around a kernel cost a third as much as the kernel, so this makes as few as it can.
     """
 
@@ -36,7 +38,7 @@ class Fused(torch.autograd.Function):
     @classmethod
     def backward(cls, ctx: Any, gradient: Any, *_: Any) -> Any:
         if torch.is_grad_enabled():
-            raise RuntimeError("gearflow's CPU kernels give first-order gradients only. For higher ones use float64.")
+            raise RuntimeError("gearflow's kernels give first-order gradients only. For higher ones use float64.")
         if gradient is None:
             return (None,) * len(ctx.needs_input_grad)
         return cls.gradients(ctx, readable(gradient if gradient.layout is torch.strided else gradient.to_dense()))

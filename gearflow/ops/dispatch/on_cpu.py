@@ -1,0 +1,233 @@
+"""Calling the CPU kernels. `on_gpu` has the same functions, and an op's autograd function serves both.
+
+Parts are partial sums, which add up along their first axis.
+"""
+
+import math
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from gearflow.ops.buffers import new_floats
+from gearflow.ops.cpu import attention, columns, dense, entrywise, rows, sparse
+from gearflow.ops.cpu.arguments import KEEP_ALL, Mask
+from gearflow.ops.cpu.launch import partials, summed
+from gearflow.ops.cpu.tensors import readable
+from gearflow.ops.sparse import Pattern, Sparse, head_width
+
+_CACHED_ENTRIES = 500_000  # rows of a larger matrix are worth asking for ahead of their use
+
+
+def drop(x: Tensor, mask: Mask) -> Tensor:
+    width = x.shape[-1] if x.ndim > 1 else 1
+    out = new_floats(*x.shape)
+    entrywise.drop(x.numel() // width, width, x, mask, out)
+    return out
+
+
+def gate_and_sum(gradient: Tensor, activated: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The gradient before the ReLU that gave `activated`, if there was one, and the parts of its column sums."""
+    count, width = gradient.shape
+    gated = gradient if activated is None else new_floats(count, width)
+    parts = partials(gradient, width)
+    columns.gate_and_sum(count, width, gradient, activated, gated, parts)
+    return gated, parts
+
+
+def linear(x: Tensor, mask: Mask, weight: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
+    return _multiply(x, mask, weight, bias, relu, KEEP_ALL)
+
+
+def linear_gradient(
+    gradient: Tensor, mask: Mask, transposed: Tensor, parts: Tensor | None
+) -> tuple[Tensor, Tensor | None]:
+    """mask(gradient transposed), and the sum of `parts`, which a GPU adds up in the same launch."""
+    total = None if parts is None else summed(parts)
+    return _multiply(gradient, KEEP_ALL, transposed, None, False, mask), total
+
+
+def weight_gradient_parts(
+    x: Tensor, mask: Mask, gradient: Tensor, weight: Tensor | None
+) -> tuple[Tensor, Tensor | None]:
+    """The parts of mask(x)ᵀ gradient, and weightᵀ, which a GPU copies in the same launch."""
+    (count, depth), width = x.shape, gradient.shape[1]
+    parts = partials(gradient, depth, width)
+    scratch = None if mask is KEEP_ALL else partials(gradient, dense.STRIP * depth)
+    dense.multiply_transposed(count, width, depth, x, mask, gradient, scratch, parts)
+    return parts, None if weight is None else weight.T.contiguous()
+
+
+def _multiply(x: Tensor, before: Mask, weight: Tensor, bias: Tensor | None, relu: bool, after: Mask) -> Tensor:
+    count, (depth, width) = x.shape[0], weight.shape
+    out = new_floats(count, width)
+    scratch = None if before is after is KEEP_ALL else partials(out, dense.STRIP * max(depth, width))
+    dense.multiply(count, width, depth, x, before, weight, bias, relu, after, scratch, out)
+    return out
+
+
+def aggregate(
+    matrix: Sparse,
+    x: Tensor,
+    bias: Tensor | None = None,
+    plus: Tensor | None = None,
+    plus_factor: float = 1.0,
+    relu: bool = False,
+) -> Tensor:
+    pattern, heads = matrix.pattern, matrix.heads
+    out = new_floats(pattern.shape[0], x.shape[1])
+    entries = (heads, pattern.starts, pattern.columns, readable(matrix.values))
+    distant = x.numel() > _CACHED_ENTRIES
+    sparse.multiply(pattern.shape[0], head_width(x, heads), *entries, x, distant, bias, plus, plus_factor, relu, out)
+    return out
+
+
+def aggregate_gradient(matrix: Sparse, gradient: Tensor, parts: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """matrixᵀ gradient, and the sum of `parts`, which a GPU adds up in the same launch."""
+    total = None if parts is None else summed(parts)
+    return aggregate(matrix.transposed, gradient), total
+
+
+def entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tensor:
+    out = new_floats(pattern.entries, heads)
+    sparse.entry_dots(pattern.shape[0], head_width(x, heads), heads, pattern.starts, pattern.columns, x, y, out)
+    return out
+
+
+def largest(edges: Sparse, x: Tensor) -> Tensor:
+    pattern, out = edges.pattern, new_floats(edges.shape[0], x.shape[1])
+    sparse.largest(edges.shape[0], x.shape[1], pattern.starts, pattern.columns, edges.values, x, out)
+    return out
+
+
+def sum_where_equal(edges: Sparse, x: Tensor, y: Tensor, z: Tensor | None) -> Tensor:
+    pattern, out = edges.pattern, new_floats(*x.shape)
+    sparse.sum_where_equal(x.shape[0], x.shape[1], pattern.starts, pattern.columns, edges.values, x, y, z, out)
+    return out
+
+
+def at_least(x: Tensor, floor: Tensor) -> Tensor:
+    out = new_floats(*x.shape)
+    columns.at_least(x.shape[0], x.shape[1], x, floor, out)
+    return out
+
+
+def at_least_gradients(y: Tensor, floor: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    count, width = y.shape
+    out, parts = new_floats(count, width), partials(y, width)
+    columns.at_least_gradient(count, width, y, floor, gradient, out, parts)
+    return out, summed(parts)
+
+
+def additive_scores(pattern: Pattern, halves: Tensor) -> Tensor:
+    heads = halves.shape[1] // 2
+    out = new_floats(pattern.entries, heads)
+    attention.additive_scores(pattern.shape[0], heads, pattern.starts, pattern.rows, pattern.columns, halves, out)
+    return out
+
+
+def additive_gradient(pattern: Pattern, scores: Tensor, gradient: Tensor) -> Tensor:
+    entries, heads = scores.shape
+    out = scores.new_zeros(max(pattern.shape), 2 * heads)
+    attention.additive_gradient(1, heads, entries, pattern.rows, pattern.columns, scores, gradient, out)
+    return out
+
+
+def softmax(pattern: Pattern, weights: Tensor, scores: Tensor) -> Tensor:
+    spare, out = new_floats(pattern.shape[0], scores.shape[1]), new_floats(*scores.shape)
+    attention.softmax(pattern.shape[0], scores.shape[1], pattern.starts, pattern.rows, weights, scores, spare, out)
+    return out
+
+
+def softmax_gradient(pattern: Pattern, shares: Tensor, gradient: Tensor) -> Tensor:
+    count, heads = pattern.shape[0], shares.shape[1]
+    spare, out = new_floats(count, heads), new_floats(*shares.shape)
+    attention.softmax_gradient(count, heads, pattern.starts, pattern.rows, shares, gradient, spare, out)
+    return out
+
+
+def standardise(x: Tensor, gain: Tensor, bias: Tensor, pooled: bool, epsilon: float, relu: bool) -> tuple[Tensor, ...]:
+    """The result, the means and the variances, then the `factors` that `standardise_gradients` needs."""
+    count, width = x.shape
+    # Two passes: over-smoothed columns have a variance far below the square of their mean.
+    mean = torch.add(x[0], _moments(x, x)[0], alpha=1 / count)
+    variance = _moments(x, mean)[1].div_(count)
+    inverse = ((variance.sum() if pooled else variance) + epsilon).rsqrt_()
+    slope, out = gain * inverse, new_floats(count, width)
+    columns.affine(count, width, x, mean, slope, bias, None, None, None, relu, out)
+    return out, mean, variance, inverse, slope
+
+
+def standardise_gradients(
+    x: Tensor, mean: Tensor, factors: list[Tensor], gate: Tensor | None, gradient: Tensor, pooled: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Those of x, the gain and the bias."""
+    (count, width), (inverse, slope) = x.shape, factors
+    out = new_floats(count, width)
+    for_bias, along = _moments(x, mean, gradient, gate)
+    pull = slope * along
+    pull = pull.sum().expand(width) if pooled else pull
+    x_slope, shift = pull * (inverse.square() / -count), slope * for_bias / -count
+    columns.affine(count, width, x, mean, x_slope, shift, gradient, gate, slope, False, out)
+    return out, along * inverse, for_bias
+
+
+def scale(x: Tensor, gain: Tensor, bias: Tensor, relu: bool) -> Tensor:
+    out = new_floats(*x.shape)
+    columns.affine(x.shape[0], x.shape[1], x, _zeros(x.shape[1]), gain, bias, None, None, None, relu, out)
+    return out
+
+
+def scale_gradients(x: Tensor, gain: Tensor, gate: Tensor | None, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Those of x, the gain and the bias."""
+    zero, out = _zeros(x.shape[1]), new_floats(*x.shape)
+    for_bias, for_gain = _moments(x, zero, gradient, gate)
+    columns.affine(x.shape[0], x.shape[1], x, zero, zero, zero, gradient, gate, gain, False, out)
+    return out, for_gain, for_bias
+
+
+@lru_cache(64)
+def _zeros(width: int) -> Tensor:
+    return torch.zeros(width, dtype=torch.float32, device="cpu")
+
+
+def _moments(x: Tensor, centre: Tensor, y: Tensor | None = None, gate: Tensor | None = None) -> tuple[Tensor, ...]:
+    count, width = x.shape
+    parts = partials(x, 2, width)
+    columns.moments(count, width, x, centre, y, gate, parts)
+    return summed(parts).unbind()
+
+
+def normalise(x: Tensor, centre: bool, share: float, epsilon: float) -> tuple[Tensor, Tensor]:
+    """The result, and the factor that each row got."""
+    inverses, out = new_floats(x.shape[0]), new_floats(*x.shape)
+    rows.normalise(x.shape[0], x.shape[1], x, centre, share, epsilon, inverses, out)
+    return out, inverses
+
+
+def normalise_gradient(y: Tensor, inverses: Tensor, gradient: Tensor, centre: bool, share: float) -> Tensor:
+    out = new_floats(*y.shape)
+    rows.normalise_gradient(y.shape[0], y.shape[1], y, gradient, centre, share, inverses, out)
+    return out
+
+
+def add_by_similarity(x: Tensor, reference: Tensor, skipped: Tensor, offset: float) -> tuple[Tensor, float, Tensor]:
+    """The result, the factor on x, and the `facts` that `similarity_gradients` needs."""
+    count, width = x.shape
+    facts, parts, out = new_floats(count, 3), partials(x), new_floats(count, width)
+    rows.cosines(count, width, x, reference, facts, parts)
+    factor = math.exp(sum(parts.tolist()) / count + offset)
+    entrywise.scale_and_add(count, width, factor, x, skipped, out)
+    return out, factor, facts
+
+
+def similarity_gradients(
+    x: Tensor, reference: Tensor, factor: float, facts: Tensor, gradient: Tensor
+) -> tuple[Tensor, Tensor]:
+    count, width = x.shape
+    parts = partials(x)
+    rows.inner_product(count, width, gradient, x, parts)
+    for_x, for_reference = new_floats(count, width), new_floats(count, width)
+    per_cosine = factor * sum(parts.tolist()) / count
+    rows.cosine_gradients(count, width, x, reference, facts, per_cosine, gradient, factor, for_x, for_reference)
+    return for_x, for_reference

@@ -1,0 +1,65 @@
+"""Every launch that the ops make compiles for an A100 and an H100. Triton has its own assembler, and needs no GPU."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+pytest.importorskip("triton")
+
+from triton.backends.compiler import GPUTarget
+from triton.runtime import jit
+
+from gearflow.ops.aggregate import aggregate
+from gearflow.ops.cuda.launch import KERNELS, in_order
+from gearflow.ops.dispatch.paths import path_on, using_path
+from gearflow.ops.linear import linear
+from gearflow.ops.sparse import Sparse
+from tests.ops.cuda import cases
+
+MOST_SHARED_BYTES = 48 * 1024  # what every card has
+SLOW = [pytest.param(arch, width, marks=pytest.mark.slow) for arch in (75, 80, 90) for width in (1, 7, 64, 257, 4096)]
+
+
+def launches(width):
+    with using_path("triton"), cases.Launches() as mode:
+        for function, *shapes in cases.ops(width).values():
+            cases.results(function, shapes, "meta")
+    return mode.seen
+
+
+@pytest.mark.parametrize(("arch", "width"), [(80, 50), (90, 100), *SLOW])
+def test_each_launch_compiles_without_atomics_or_tensor_cores(monkeypatch, arch, width):
+    """Triton specialises a kernel on its arguments as it would for a real launch. Only the driver is a stand-in."""
+    driver = SimpleNamespace(
+        get_current_device=lambda: f"sm_{arch}",
+        get_current_stream=lambda device: 0,
+        get_current_target=lambda: GPUTarget("cuda", arch, 32),
+    )
+    monkeypatch.setattr(jit, "driver", SimpleNamespace(active=driver))
+    seen = launches(width)
+    assert {name for name, *_ in seen} == set(KERNELS)
+    for name, grid, *arguments in seen:
+        compiled = KERNELS[name].jitted.warmup(*in_order(*arguments), grid=grid, **KERNELS[name].options)
+        assert compiled.asm["cubin"] and f".target sm_{arch}" in compiled.asm["ptx"], name
+        assert not re.search(r"\b(atom|red|mma|wgmma)\.", compiled.asm["ptx"]), name
+        assert compiled.metadata.shared <= MOST_SHARED_BYTES, name
+
+
+def test_only_the_triton_path_launches_and_only_in_float32():
+    def count(path, dtype):
+        x = torch.ones(3, 3, device="meta", dtype=dtype)
+        with using_path(path), cases.Launches() as mode:
+            linear(x, x)
+        return len(mode.seen)
+
+    assert [count("triton", torch.float32), count("triton", torch.float64), count("cpu", torch.float32)] == [1, 0, 0]
+    with using_path("triton"):
+        assert (path_on("cuda:1"), path_on("cpu"), path_on("mps")) == ("triton", "cpu", "plain")
+
+
+def test_a_graph_on_another_device_is_refused():
+    edges, x = cases.matrix(torch.ones(1)), torch.ones(cases.SOURCES, 3, device="meta")
+    with using_path("triton"), pytest.raises(RuntimeError, match="one device"):
+        aggregate(Sparse(edges.pattern, edges.values.to("meta")), x)
