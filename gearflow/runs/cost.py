@@ -18,6 +18,7 @@ from gearflow.spec.study import Run, Study
 PROCESS_BYTES = 500 * 2**20
 """Python with PyTorch loaded."""
 _ENTRIES_PER_THREAD = 4_000_000
+_TREE_NODES_PER_THREAD = 200_000
 _MOST_THREADS = 8
 _BYTES_PER_EDGE_IN_FILE = 15
 _LAYER_COST = {"gat": 2.0, "sage": 1.6, "set-pooling": 2.5, "janossy": 8.0, "gcn": 1.0, "linear": 0.8}
@@ -57,8 +58,9 @@ def threads(settings: Settings, size: Size, cores: int) -> int:
     """A run's threads. PyTorch's sums change with this count, so it must not depend on `--cores`."""
     if settings.running.threads != "auto":
         return settings.running.threads
-    width = _tree_columns(settings, size) if settings.architecture == "boosting" else _width(settings, size)
-    return max(1, min(cores, _MOST_THREADS, size.nodes * width // _ENTRIES_PER_THREAD))
+    if settings.architecture == "boosting":  # its threads meet at every fork, which costs more than a small one's work
+        return max(1, min(cores, _MOST_THREADS, size.nodes // _TREE_NODES_PER_THREAD))
+    return max(1, min(cores, _MOST_THREADS, size.nodes * _width(settings, size) // _ENTRIES_PER_THREAD))
 
 
 def trial_count(run: Run) -> int:

@@ -10,6 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_info
 
 from gearflow.errors import InputError
+from gearflow.runs import cost
 from gearflow.spec.single_model import model_settings
 from gearflow.training import loop
 from gearflow.training.diagnostics import diagnose
@@ -156,3 +157,9 @@ def test_a_copy_of_the_network_scores_the_same():
 def test_options_of_networks_are_refused(option):
     with pytest.raises(InputError, match="`boosting` has no"):
         boosting(**option)
+
+
+def test_only_a_graph_with_many_nodes_gets_threads():
+    """On a small, wide table they wait for each other at every fork, and far longer if the machine is busy."""
+    wide, tall = cost.Size(3000, 5000, 1500, 50_000, 7), cost.Size(10**6, 10**7, 20, 2 * 10**7, 2)
+    assert [cost.threads(boosting(neighbour_hops=2), size, cores=4) for size in (wide, tall)] == [1, 4]
