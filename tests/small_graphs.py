@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
+from gearflow.data.features.inputs import FeatureMaker
 from gearflow.models.network import Inputs, build
 from gearflow.models.topology import Topology
 from gearflow.spec.single_model import model_settings
@@ -43,3 +44,7 @@ def network_for(settings, dtype=torch.float32):
         for parameter in network.parameters():
             parameter += 0.05 * torch.randn(parameter.shape)
     return network
+
+
+def make_features(graph, options, seed):
+    return FeatureMaker(options, seed).of(graph)

@@ -107,6 +107,28 @@ def _files(reader: Any, folder: Path) -> Graph:
     return reader(Dataset("own", files=files, hints={"id": "id", "label": "label"}), folder, None)
 
 
+def fitted(**options: Any) -> Probe:
+    """Training on a user's table with a time, groups, text, a wild value, gaps and a near-copy of the label."""
+    settings = _settings(fill="mean", **options)
+
+    def measure() -> list[float]:
+        words = ["pump", "valve", "seal", "motor", "belt", "gear", "shaft"]
+        rows = (
+            f"n{i},2024-01-{i * 7 % 28 + 1:02},s{i % 10},the {words[i % 7]} or a {words[i % 5]} is {words[i % 4]},"
+            f"{10**9 if i == 4 else i * 37 % 11 if i % 8 else ''},{'uv'[i % 3 == 0 or i == 1]},{'ba'[i % 3 == 0]}"
+            for i in range(90)
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            files = {role: Path(folder, f"{role}.csv") for role in ("nodes", "edges")}
+            files["nodes"].write_text("\n".join(["id,day,site,note,size,copy,label", *rows]))
+            files["edges"].write_text("\n".join(["source,target", *(f"n{i},n{(i * 7 + 3) % 90}" for i in range(90))]))
+            own = part("reader", "files")(Dataset("own", files=files), Path(folder), None)
+        task = part("task", "nodes").split(own, settings, 1, 5)
+        return [*summary(dense(task.features), task.train, task.test), *train(task, settings, 1).curve["train_loss"]]
+
+    return Probe([("reader", "files"), *parts_used(settings)], measure)
+
+
 def _without_features(reader: Any, folder: Path) -> Graph:
     np.savez(folder / "graph.npz", edge_index=np.stack(graph().adjacency.nonzero()), y=graph().labels)
     return reader(Dataset("own", files={"file": folder / "graph.npz"}), folder, None)
@@ -207,6 +229,7 @@ def _variations() -> Iterator[dict[str, Any]]:
     yield {"schedule": "plateau", "schedule_epochs": 1, "lr": 0.1, "epochs": 8}
     yield {"clip": 0.01, "optimizer": "sgd", "lr": 5.0}
     yield {"label_noise": 0.4}
+    yield {"inductive": True, "missing": 0.3, "fill": "mean"}
     yield {"edge_noise": 0.4}
     yield {"architecture": "boosting", "neighbour_hops": 2, "class_weight": "balanced", "tree_features": 1}
 
@@ -224,6 +247,10 @@ def probes() -> dict[str, Probe]:
     found |= {name: read(name, lambda reader, _: reader("", {})) for name in ("digits", "circles")}
     readers = {"files": _files, "pyg": _pyg, "planetoid": _planetoid, "reddit": _reddit, "arxiv": _arxiv}
     found |= {name: read(name, load) for name, load in readers.items()}
+    shares = {"train": 0.5, "validation": 0.25}
+    found["own table, random"] = fitted(split="random")
+    found["own table, by time"] = fitted(split={"time": "day", **shares}, inductive=True)
+    found["own table, by group"] = fitted(split={"group": "site", **shares})
     found["structural features"] = read("files", _without_features)
     found["diameter"] = Probe([("statistics", "diameter")], lambda: [statistics(graph())["diameter"]])
     others = [("statistics", name) for name in PARTS["statistics"]]

@@ -1,32 +1,62 @@
 """A dataset in words and counts, to be read before training on it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from gearflow.catalogue.options import Data
 from gearflow.common.text import printable
-from gearflow.data.graph import Graph
+from gearflow.data.columns.column import listed
+from gearflow.data.graph import PUBLIC, Graph
 from gearflow.data.statistics import statistics
 from gearflow.errors import InputError
-from gearflow.tasks.splits import Split, split_nodes, written
+from gearflow.tasks.fit import select
+from gearflow.tasks.splits import Split, column_named, meaning, split_nodes, written
 
 MOST_CLASSES_SHOWN = 60
+_IN_WORDS = {PUBLIC: "the dataset's own", "random": "60/20/20 within each class"}
+_WITHOUT = {
+    "training": "which no model can learn",
+    "validation": "which have no say in the choice of a model",
+    "test": "which no test score covers",
+}
 
 
 def inspection(name: str, graph: Graph, splits: Sequence[Split], seed: int) -> tuple[str, list[str]]:
-    """The text to show, and the reasons why any of the splits cannot be made."""
-    sections = [[name, *_facts(graph)]]
-    if graph.notes:
-        sections.append(["How it was read", *(f"  - {printable(note)}" for note in graph.notes)])
-    refusals = []
+    """The text to show, and the reasons why any of the splits cannot be made. The first decides the features."""
+    sections, refusals, selected = [], [], None
     for split in splits:
         try:
             parts = split_nodes(graph, split, seed)
         except InputError as error:
             refusals.append(f"dataset {name}: {error}")
-        else:
-            sections.append([f"Classes under split: {_split_name(graph, split)}, seed {seed}", *_classes(graph, parts)])
+            continue
+        sections.append([f"Classes under split: {_split_name(graph, split)}, seed {seed}", *_classes(graph, parts)])
+        sections[-1] += [f"  {printable(line)}" for line in _times(graph, meaning(graph, split), parts)]
+        selected = selected or as_trained_on(graph, split, parts[0])
+    selected = selected or graph
+    notes = ["How it was read", *(f"  - {printable(note)}" for note in selected.notes)]
+    sections = [[name, *_facts(selected)], *([notes] if selected.notes else []), *sections]
     return "\n\n".join("\n".join(section) for section in sections), refusals
+
+
+def as_trained_on(graph: Graph, split: Split, train: np.ndarray) -> Graph:
+    """With the features that a model gets, and with notes and `ignore` for what this split leaves out."""
+    if not graph.fit_by_task:
+        return graph
+    selection = select(graph, train, Data(split=split, scaling="none"))
+    notes, guesses = list(graph.notes), dict(graph.encoding["guesses"])
+    if selection.leaks:
+        notes.append(
+            f"columns left out as giving the label away: {listed(selection.leaks)}. Each is nearly a copy of it on "
+            "the training nodes. If it is known before the label is, list it under `keep`"
+        )
+        guesses["ignore"] = [*guesses.get("ignore", ()), *selection.leaks]
+    if selection.group:
+        notes.append(f"column left out as naming the groups of the split: {listed([selection.group])}")
+    encoding = {**graph.encoding, "guesses": guesses}
+    return replace(selection.of(graph), notes=notes, encoding=encoding, fit_by_task=False)
 
 
 def _facts(graph: Graph) -> list[str]:
@@ -51,7 +81,25 @@ def _facts(graph: Graph) -> list[str]:
 def _split_name(graph: Graph, split: Split) -> str:
     if split != "auto":
         return written(split)
-    return "auto (the dataset's own)" if graph.splits else "auto (60/20/20 within each class)"
+    meant = written(meaning(graph, split))
+    return f"auto ({_IN_WORDS.get(meant, meant)})"
+
+
+def _times(graph: Graph, split: Split, parts: Sequence[np.ndarray]) -> list[str]:
+    if isinstance(split, str) or "time" not in split:
+        return []
+    name = column_named(graph, split["time"])
+    times, is_date = graph.column(name), graph.encoding["columns"][name] == "date"
+    last = [times[part].max() for part in parts]
+    ends = [_moment(days) if is_date else f"{days:.12g}" for days in last]
+    lines = ["By '{}', training ends at {}, validation at {} and the test at {}.".format(name, *ends)]
+    if undated := int((np.isnan(times) & (graph.labels >= 0)).sum()):
+        lines.append(f"Labelled nodes that have no time, and so are in no part: {undated:,}")
+    return lines
+
+
+def _moment(days: float) -> str:
+    return str(np.datetime_as_string(np.datetime64(round(days * 86_400), "s"), unit="auto"))
 
 
 def _classes(graph: Graph, parts: Sequence[np.ndarray]) -> list[str]:
@@ -66,6 +114,7 @@ def _classes(graph: Graph, parts: Sequence[np.ndarray]) -> list[str]:
     width = max(len(name) for name, _ in rows)
     lines = [f"  {'class':<{width}}" + "".join(f"{title:>12}" for title in ("nodes", "train", "validation", "test"))]
     lines += [f"  {name:<{width}}" + "".join(f"{count:>12,}" for count in row) for name, row in rows]
-    if untrained := int((counts[:, 1] == 0).sum()):
-        lines.append(f"  Classes with no training node, which no model can learn: {untrained}")
+    for place, (part, effect) in enumerate(_WITHOUT.items(), 1):
+        if absent := [name for name, count in zip(graph.class_names, counts[:, place], strict=True) if not count]:
+            lines.append(f"  Classes with no {part} node, {effect}: {printable(listed(absent))}")
     return lines

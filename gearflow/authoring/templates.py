@@ -157,10 +157,9 @@ def _depths(facts: "Description | None") -> dict[str, list[int]]:
 def _suited_options(own: OwnGraph, alone: bool) -> Options:
     facts = own.facts
     options: Options = {}
-    if facts.split_fault:
-        shares = {"train": 0.6, "validation": 0.2}
-        split = shares if alone else {"by_dataset": {own.entry["name"]: shares}}
-        options["split"] = split, f"in place of the files' own: {printable(facts.split_fault)}"
+    if facts.split:
+        split, reason = facts.split
+        options["split"] = split if alone else {"by_dataset": {own.entry["name"]: split}}, printable(reason)
     counts = facts.class_counts.values()
     if facts.nodes + facts.edges >= LARGE_GRAPH:
         options["seeds"] = 2, "few, because the graph is large"

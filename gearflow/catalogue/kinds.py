@@ -221,7 +221,9 @@ class Transforms(Listed):
 
 
 class Split(Kind):
-    WORDS = ("auto", "public")
+    WORDS = ("auto", "public", "random")
+    COLUMNS = ("column", "time", "group")
+    """The keys that name a column of the node table."""
     SHARE = Number(0, 1, open_low=True, open_high=True)
     COUNT = Number(1, 10**9, whole=True)
     FORMS: tuple[dict[str, Kind], ...] = (
@@ -230,6 +232,8 @@ class Split(Kind):
         {"per_class": COUNT, "validation": COUNT},
         {"folds": Number(2, 1000, whole=True)},
         {"column": Anything()},
+        {"time": Anything(), "train": SHARE, "validation": SHARE},
+        {"group": Anything(), "train": SHARE, "validation": SHARE},
     )
 
     def check(self, value: Any) -> Any:
@@ -243,10 +247,9 @@ class Split(Kind):
                 split[key] = kind.check(value[key])
             except Invalid as error:
                 raise Invalid(f"has a `{key}` that {error}") from None
-        if "column" in split:
-            return {"column": spell(split["column"])}
+        split |= {key: spell(split[key]) for key in self.COLUMNS if key in split}
         if "train" in split:
-            total = round(sum(split.values()), 9)
+            total = round(split["train"] + split["validation"] + split.get("holdout", 0), 9)
             # Held-out nodes are test nodes, so with them the shares may fill the graph.
             if total > 1 or (total == 1 and "holdout" not in split):
                 raise Invalid(f"has shares that add up to {total:g}, which leaves none to test on. Lower one.")

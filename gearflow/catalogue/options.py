@@ -58,8 +58,11 @@ class Data:
         Choice(choices("task")), "nodes", "What an example is.", varies="never", added=True)
     split: str | Mapping[str, Any] = option(
         Split(), "auto",
-        "Which labelled nodes train, validate and test. `auto` is the dataset's public split, else 60/20/20 "
-        "within each class.", varies="sweep")
+        "Which labelled nodes train, validate and test. `auto` is the dataset's own split, else 60/20/20: "
+        "by time if the nodes are dated events, and else within each class.", varies="sweep")
+    inductive: bool = option(
+        Flag(), False, "Hide the validation and test nodes, and their edges, during training.", varies="sweep",
+        added=True)
     missing: float = option(SHARE, 0.0, "The share of features to hide.", varies="sweep")
     missing_pattern: str = option(
         Choice(("entries", "nodes")), "entries",

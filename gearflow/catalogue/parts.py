@@ -34,14 +34,18 @@ PARTS: dict[str, dict[str, Part]] = {
         "planetoid": Part("data.builtin.planetoid:read"),
         "reddit": Part("data.builtin.reddit:read"),
         "arxiv": Part("data.builtin.arxiv:read"),
-        "files": Part("data.formats.read:read"),
-        "pyg": Part("data.formats.pyg:read", revision=2),
+        "files": Part("data.formats.read:read", revision=2),
+        "pyg": Part("data.formats.pyg:read", revision=3),
     },
     "statistics": {"diameter": Part("data.statistics"), "others": Part("data.statistics")},
     "task": {"nodes": Part("tasks.nodes:NodeTask")},
     "target": {"class": Part("tasks.one_class:OneClass")},
     "batching": {"full": Part("tasks.whole_graph:WholeGraph")},
-    "split": {form: Part("tasks.splits") for form in ("auto", "public", "train", "per_class", "folds", "column")},
+    "split": {
+        form: Part("tasks.splits")
+        for form in ("auto", "public", "random", "time", "group", "train", "per_class", "folds", "column")
+    },
+    "sight": {"inductive": Part("tasks.inductive:visible")},
     "missing": {"entries": Part("data.features.masks"), "nodes": Part("data.features.masks")},
     "scaling": {method: Part("data.features.scaling") for method in ("auto", "row", "standard")},
     "fill": {

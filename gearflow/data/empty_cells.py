@@ -8,6 +8,8 @@ from typing import TypeAlias, TypedDict
 
 import numpy as np
 
+from gearflow.data.matrices import Matrix
+
 
 class Span(TypedDict):
     """The features from `start` up to `stop` are gaps on these nodes."""
@@ -40,3 +42,20 @@ def gaps_in(empty: EmptyCells, nodes: int, features: np.ndarray) -> np.ndarray:
         if first < last:
             gaps[span["nodes"], first:last] = True
     return gaps
+
+
+def with_gaps(matrix: Matrix, empty: EmptyCells) -> tuple[Matrix, EmptyCells]:
+    """The matrix, which is marked in place if it is dense, and the gaps that it does not mark."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix, empty
+    for span in empty.values():
+        matrix[span["nodes"], span["start"] : span["stop"]] = np.nan
+    return matrix, {}
+
+
+def among(empty: EmptyCells, nodes: np.ndarray) -> EmptyCells:
+    """The gaps of these nodes, numbered by their positions in `nodes`."""
+    found = {name: np.flatnonzero(np.isin(nodes, span["nodes"])) for name, span in empty.items()}
+    return {
+        name: Span(nodes=found[name], start=s["start"], stop=s["stop"]) for name, s in empty.items() if len(found[name])
+    }

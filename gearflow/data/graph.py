@@ -1,14 +1,14 @@
 """A dataset after reading, before any split or mask."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from gearflow.data.empty_cells import EmptyCells, gap_count
-from gearflow.data.matrices import stored
+from gearflow.data.empty_cells import EmptyCells, among, gap_count
+from gearflow.data.matrices import dense, stored
 
 UNUSED, TRAIN, VALIDATION, TEST = -1, 0, 1, 2
 PUBLIC = "public"
@@ -40,9 +40,42 @@ class Graph:
     encoding: Mapping[str, Any] = field(default_factory=dict)
     """How the user's columns became labels and features, as JSON values, so that a later version is read alike."""
     standardisation: np.ndarray | None = None
-    """An older version's offsets and divisors (2, features), which stand in for this graph's own."""
+    """Unless `fit_by_task`, an older version's offsets and divisors (2, features), in place of this graph's own."""
     empty_cells: EmptyCells = field(default_factory=dict)
     """Further gaps of sparse features, which hold zeros there."""
+    fit_by_task: bool = False
+    """The features are candidates, from which each task selects, and the classes' order means nothing.
+
+    Built-in graphs are used as they are, and so are those that release 0.3.0 or an earlier one stored.
+    """
+    cells: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """By name, a number or NaN a node for those of the user's columns that no one feature holds exactly."""
+    older: "Graph | None" = None
+    """The version of this graph that a model was trained on."""
+    in_whole: np.ndarray | None = None
+    """Of a part of a graph, its nodes' numbers in the whole."""
+
+    def part(self, nodes: np.ndarray) -> "Graph":
+        """These nodes, in ascending order, and the edges among them."""
+        return replace(
+            self,
+            adjacency=self.adjacency[nodes][:, nodes].sorted_indices(),
+            features=self.features[nodes],
+            labels=self.labels[nodes],
+            ids=[self.ids[node] for node in nodes],
+            splits={},
+            positions=None,
+            empty_cells=among(self.empty_cells, nodes),
+            cells={name: values[nodes] for name, values in self.cells.items()},
+            in_whole=nodes,
+        )
+
+    def column(self, name: str) -> np.ndarray:
+        """The values of one of `encoding["columns"]`."""
+        if name in self.cells:
+            return self.cells[name]
+        start = next(column["start"] for column in self.encoding["features"] if column["name"] == name)
+        return dense(self.features[:, [start]]).ravel()
 
     @property
     def nodes(self) -> int:

@@ -53,3 +53,8 @@ def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
 def _mostly_zero(blocks: Sequence[Matrix]) -> bool:
     nonzeros = sum(np.count_nonzero(stored(block)) for block in blocks)
     return bool(nonzeros < SPARSE_BELOW * sum(block.shape[0] * block.shape[1] for block in blocks))
+
+
+def column_means(values: np.ndarray, absent: np.ndarray) -> np.ndarray:
+    """Over the entries that are not absent, where `values` is 0 for those that are."""
+    return (values.sum(axis=0, dtype=np.float64) / np.maximum((~absent).sum(axis=0), 1)).astype(np.float32)

@@ -23,4 +23,6 @@ def prepare(dataset: Dataset, downloads: Path, like: Graph | None = None) -> Gra
     graph = read(dataset, downloads, like)
     if like is None:
         return graph
+    if like.fit_by_task:
+        return replace(graph, older=like)
     return replace(graph, uneven=like.uneven, standardisation=standardisation(like, like.features))

@@ -8,12 +8,15 @@ from scipy.sparse.csgraph import connected_components
 
 from gearflow.data.diameter import diameter_bounds, search_limit
 from gearflow.data.empty_cells import gap_count
+from gearflow.data.features.selection import Selection
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import row_of_entries, stored
 
 
 def statistics(graph: Graph) -> dict[str, Any]:
     """JSON values by name. `diameter` is exact where it equals `diameter_upper`, and otherwise a lower bound."""
+    if graph.fit_by_task:
+        graph = Selection(graph, train=np.empty(0, np.int64), clip=False).of(graph)
     inputs = graph.features.shape[1]
     return {
         "nodes": graph.nodes,

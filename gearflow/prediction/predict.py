@@ -102,9 +102,9 @@ def predict(request: Request, output: Path | None, tell: Callable[[str], None]) 
 
 def _graph_to_predict(request: Request, chosen: Chosen, old: Graph, tell: Callable[[str], None]) -> tuple[Graph, str]:
     """With its id."""
-    if not request.newer_files and chosen.trained_on == chosen.source:
+    if not request.newer_files and chosen.same_data:
         return old, chosen.trained_on.id
-    if chosen.trained_on != chosen.source:
+    if not chosen.same_data:
         require_same_question(chosen.source, old, chosen.build)
     dataset = _with_files(chosen.source, request.newer_files)
     graph = prepare(dataset, DOWNLOADS, like=old)

@@ -54,6 +54,9 @@ class Chosen:
             raise InputError(f"{spec} no longer has the dataset {first.dataset}. Build it again: `{self.build}`.")
         self.source = self._plan.sources[first.dataset]
         self.trained_on = replace(self.source, id=first.data_hash)
+        self.same_data = self.trained_on == self.source or self.identifier.was_read_earlier(
+            self.source.dataset, first.data_hash
+        )
 
     def graph(self) -> tuple[Graph, int]:
         """The graph that the runs were trained on, and its diameter."""

@@ -9,7 +9,6 @@ import pandas as pd
 from gearflow.common.files import atomic
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
-from gearflow.tasks.calibration import graph_classes
 from gearflow.tasks.seams import Task
 
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+@-]|[\t\r])")
@@ -26,7 +25,7 @@ def prediction_table(
 ) -> pd.DataFrame:
     """`probabilities` and `predicted` are in the graph's numbering of the classes."""
     columns = task.names(graph)
-    columns |= task.target.columns(probabilities[:, graph_classes(task)], task.examples("all").truth, graph)
+    columns |= task.target.columns(probabilities, graph.labels, graph)
     columns["predicted"] = np.array(graph.class_names, object)[predicted]
     columns["confidence"] = probabilities[np.arange(len(predicted)), predicted]
     if embeddings is not None:

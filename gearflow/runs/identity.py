@@ -86,7 +86,16 @@ class Identifier:
         return Source(dataset, self.graph_id(dataset), lasting_hash(statistics)[:8])
 
     def graph_id(self, dataset: Dataset, hash_file: Callable[[Path], str] | None = None) -> str:
-        code = lasting_hash(self._checkout.code([("reader", reader_of(dataset))]))
+        return self._graph_id(dataset, self._checkout.code([("reader", reader_of(dataset))]), hash_file)
+
+    def was_read_earlier(self, dataset: Dataset, graph_id: str) -> bool:
+        """Whether an earlier revision of its reader made this graph from the files and keys that it has now."""
+        reader = reader_of(dataset)
+        earlier = range(1, PARTS["reader"][reader].revision)
+        return any(self._graph_id(dataset, {f"reader {reader}": revision}) == graph_id for revision in earlier)
+
+    def _graph_id(self, dataset: Dataset, reader: Code, hash_file: Callable[[Path], str] | None = None) -> str:
+        code = lasting_hash(reader)
         if dataset.builtin:
             return digest([dataset.name, [file.checksum for file in BUILTIN[dataset.name].files], dataset.hints, code])
         hash_file = hash_file or self.digests.of_data

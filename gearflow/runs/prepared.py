@@ -40,10 +40,11 @@ def facts_of(source: Source) -> dict[str, Any]:
     if facts := read_json(source.statistics_file):
         return facts
     from gearflow.data.statistics import statistics
+    from gearflow.tasks.splits import split_facts
 
     graph = graph_of(source)
     facts = {
-        "statistics": statistics(graph),
+        "statistics": statistics(graph) | split_facts(graph),
         "class_names": list(graph.class_names),
         "class_counts": graph.class_counts.tolist(),
         "drawable": graph.positions is not None,

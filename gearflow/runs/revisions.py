@@ -42,6 +42,7 @@ def parts_used(settings: Settings) -> list[PartName]:
     training = settings.training
     asked = {
         ("frame", "plain layers"): settings.is_framed,
+        ("sight", "inductive"): data.inductive,
         ("noise", "labels"): data.label_noise,
         ("noise", "edges"): data.edge_noise,
         ("transforms", "applied"): data.transforms,

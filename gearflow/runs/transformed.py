@@ -2,12 +2,12 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from scipy.sparse import csr_array
 
 from gearflow.catalogue.settings import Settings
 from gearflow.common.folders import PREPARED
@@ -17,6 +17,7 @@ from gearflow.data.matrices import Matrix
 from gearflow.data.storage import CorruptFile
 from gearflow.plugins.references import nameless
 from gearflow.runs.identity import Edited, Identifier
+from gearflow.tasks.seams import with_each_graph
 from gearflow.tasks.transforms import Transformed, transformed
 from gearflow.training.process import running_on
 
@@ -24,22 +25,27 @@ FOLDER = PREPARED / "transformed"
 
 
 def with_transforms(task: Any, settings: Settings, seed: int) -> Any:
-    """The task with its edges and features transformed. A result that drew random numbers serves only its own seed."""
+    """The task with its edges and features transformed."""
+    return with_each_graph(task, lambda adjacency, features: _transformed(adjacency, features, settings, seed))
+
+
+def _transformed(adjacency: csr_array, features: Matrix, settings: Settings, seed: int) -> Transformed:
+    """A result that drew random numbers serves only its own seed."""
     transforms = settings.data.transforms
     options = {"transforms": transforms}
     code = Identifier().transforms_code(options)
-    key = digest([_content(task.adjacency), _content(task.features), nameless(options), code])
+    key = digest([_content(adjacency), _content(features), nameless(options), code])
     for_all, for_seed = FOLDER / f"{key}.npz", FOLDER / f"{key}.{seed}.npz"
     FOLDER.mkdir(parents=True, exist_ok=True)
     with FileLock(FOLDER / f"{key}.lock"):
         result = _stored(for_all) or _stored(for_seed)
         if result is None:
             with running_on("cpu", threads=1):
-                result = transformed(task.adjacency, task.features, transforms, seed)
+                result = transformed(adjacency, features, transforms, seed)
             if Identifier().transforms_code(options) != code:
                 raise Edited("the code of a transform, or a file of it, changed while it ran. Run again.")
             storage.save(result, for_seed if result.drew else for_all)
-    return replace(task, adjacency=result.adjacency, features=result.features)
+    return result
 
 
 def _stored(path: Path) -> Transformed | None:

@@ -1,5 +1,6 @@
 """The task whose examples are the nodes of one graph."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,10 +9,10 @@ from scipy.sparse import csr_array
 
 from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
-from gearflow.data.features.inputs import make_features
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import Matrix
-from gearflow.tasks.seams import Examples, SplitPart, Target, Task
+from gearflow.tasks.fit import Fit
+from gearflow.tasks.seams import Examples, SplitPart, Target, Task, View, with_each_graph
 from gearflow.tasks.splits import held_out, split_nodes
 
 if TYPE_CHECKING:
@@ -20,14 +21,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class NodeTask(Task):
-    """A graph after its split, noise, mask, fill, scaling and transforms. The model sees every node and edge."""
+    """A graph after its split, noise, mask, fill, scaling and transforms."""
 
     adjacency: csr_array
     """Symmetric float32 weights with sorted indices and an empty diagonal."""
     features: Matrix
     """Finite float32, one row a node."""
     labels: np.ndarray
-    """int64 class numbers, -1 where unknown."""
+    """int64 numbers of the target's outputs, -1 where unknown."""
     classes: int
     train: np.ndarray
     """Sorted int64 node numbers, as are `validation` and `test`."""
@@ -39,6 +40,12 @@ class NodeTask(Task):
     label_type: str = "class"
     noisy_labels: np.ndarray | None = None
     """Under `label_noise`, what the training nodes are said to be."""
+    class_order: np.ndarray | None = None
+    """The graph's class of each output, if that is not its own number."""
+    kept_features: np.ndarray | None = None
+    """The features' positions among the graph's, if it selects. Empty where structural ones stand in."""
+    views: Mapping[str, View] = field(default_factory=dict)
+    left_out: str = ""
 
     @classmethod
     def split(cls, graph: Graph, settings: Settings, seed: int, diameter: int) -> Self:
@@ -55,20 +62,32 @@ class NodeTask(Task):
     @classmethod
     def _of(cls, graph: Graph, settings: Settings, seed: int, diameter: int, *parts: np.ndarray) -> Self:
         data, (train, validation, test), noisy = settings.data, parts, None
-        if data.edge_noise:  # first, since a fill follows the edges
-            graph = replace(graph, adjacency=part("noise", "edges")(graph.adjacency, data.edge_noise, seed))
+        fit = Fit(graph.older or graph, data, seed)
+        labels = fit.renumbered(graph.labels)
         if data.label_noise:
-            noisy = part("noise", "labels")(graph.labels[train], graph.classes, data.label_noise, seed)
-        adjacency, features = graph.adjacency, make_features(graph, data, seed)
+            noisy = part("noise", "labels")(labels[train], graph.classes, data.label_noise, seed)
+        adjacency, features = fit.applied(graph)
+        labelled = labels, graph.classes, train, validation, test
+        task = cls(
+            adjacency,
+            features,
+            *labelled,
+            diameter=fit.diameter or diameter,
+            noisy_labels=noisy,
+            class_order=fit.class_order,
+            kept_features=fit.selection.kept if fit.selection else None,
+            views=fit.views() if len(validation) else {},
+            left_out=", ".join(fit.selection.leaks) if fit.selection else "",
+        )
         if data.transforms:
-            result = part("transforms", "applied")(adjacency, features, data.transforms, seed)
-            adjacency, features = result.adjacency, result.features
-        labelled = graph.labels, graph.classes, train, validation, test
-        return cls(adjacency, features, *labelled, diameter, noisy_labels=noisy)
+            apply = part("transforms", "applied")
+            return with_each_graph(task, lambda adjacency, features: apply(adjacency, features, data.transforms, seed))
+        return task
 
     @property
     def target(self) -> Target:
-        return part("target", self.label_type)(self.classes)
+        target = part("target", self.label_type)(self.classes)
+        return target if self.class_order is None else replace(target, order=self.class_order)
 
     def examples(self, part: SplitPart) -> Examples:
         if part == "train" and self.noisy_labels is not None:

@@ -4,6 +4,7 @@ Metrics run at every epoch, so they are plain NumPy.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +20,16 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
+@dataclass(frozen=True)
 class OneClass(Target):
-    """An output is a class's logit, and the truth is a class's number, or -1 where it is unknown."""
+    """An output is a class's logit, and the truth is the number of that output, or -1 where it is unknown."""
+
+    order: np.ndarray | None = field(default=None, compare=False)
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The graph's class of each output."""
+        return np.arange(self.outputs) if self.order is None else self.order
 
     def criterion(
         self, truth: np.ndarray, settings: Settings, device: "torch.device"
@@ -51,8 +60,14 @@ class OneClass(Target):
             **{f"p_{name}": column for name, column in zip(graph.class_names, predictions.T, strict=True)},
         }
 
+    def for_users(self, predictions: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return predictions[:, np.argsort(self.classes)], np.append(self.classes, -1)[truth]
+
     def confusion(self, outputs: np.ndarray, truth: np.ndarray) -> list[list[int]]:
-        pairs, counts = np.unique(truth * self.outputs + outputs.argmax(1), return_counts=True)
+        """In the graph's numbering."""
+        pairs, counts = np.unique(
+            self.classes[truth] * self.outputs + self.classes[outputs.argmax(1)], return_counts=True
+        )
         return np.column_stack([*np.divmod(pairs, self.outputs), counts]).tolist()
 
 

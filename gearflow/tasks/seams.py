@@ -4,9 +4,10 @@ Nothing here imports torch, so a job that only splits and masks a graph starts q
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,6 +35,14 @@ class Examples(NamedTuple):
     truth: np.ndarray
 
 
+class View(TypedDict):
+    """Some of a task's nodes, in ascending order, with the edges among them and their features."""
+
+    nodes: np.ndarray
+    adjacency: csr_array
+    features: Matrix
+
+
 @dataclass(frozen=True)
 class Target(ABC):
     """What is predicted of each example."""
@@ -57,7 +66,11 @@ class Target(ABC):
 
     @abstractmethod
     def columns(self, predictions: np.ndarray, truth: np.ndarray, graph: Graph) -> dict[str, Any]:
-        """The columns of a prediction file."""
+        """The columns of a prediction file, from what `for_users` gives."""
+
+    def for_users(self, predictions: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Copies of both in the graph's own terms, as a user's metric takes them."""
+        return predictions.copy(), truth.copy()
 
     def confusion(self, outputs: np.ndarray, truth: np.ndarray) -> list[list[int]]:
         """[true, predicted, count] for each pair of classes that occurs, where the target has classes."""
@@ -73,6 +86,10 @@ class Task(ABC):
     adjacency: csr_array
     features: Matrix
     diameter: int
+    views: Mapping[str, View] = MappingProxyType({})
+    """What the `train` and the `val` examples see, where that is not the whole graph."""
+    left_out: str = ""
+    """The user's columns that the training labels showed to give the answer away."""
 
     @classmethod
     @abstractmethod
@@ -103,6 +120,17 @@ class Task(ABC):
     def labelled_nodes(self) -> Examples:
         """The nodes whose classes the model itself may read, as label propagation does."""
         return Examples(np.empty(0, np.int64), np.empty(0, np.int64))
+
+
+def with_each_graph(task: Any, change: Callable[[csr_array, Matrix], Any]) -> Any:
+    """The task with the `adjacency` and `features` that `change` makes of its own, and of each view's."""
+
+    def changed(adjacency: csr_array, features: Matrix) -> dict[str, Any]:
+        result = change(adjacency, features)
+        return {"adjacency": result.adjacency, "features": result.features}
+
+    views = {name: view | changed(view["adjacency"], view["features"]) for name, view in task.views.items()}
+    return replace(task, **changed(task.adjacency, task.features), **({"views": views} if views else {}))
 
 
 class Batch(NamedTuple):

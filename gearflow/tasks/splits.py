@@ -1,11 +1,14 @@
 """Dividing the labelled nodes into training, validation and test nodes."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from gearflow.common.seeds import stream
+from gearflow.common.suggestions import suggest
 from gearflow.data.graph import PUBLIC, TEST, TRAIN, UNUSED, VALIDATION, Graph
 from gearflow.errors import InputError
 
@@ -14,7 +17,7 @@ Split = str | Mapping[str, Any]
 
 def split_nodes(graph: Graph, split: Split, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The sorted training, validation and test nodes under the option `split`. Only labelled nodes take part."""
-    parts = np.where(graph.labels >= 0, _parts(graph, split, seed), UNUSED)
+    parts = np.where(graph.labels >= 0, all_parts(graph, meaning(graph, split), seed), UNUSED)
     train, validation, test = (np.flatnonzero(parts == part) for part in (TRAIN, VALIDATION, TEST))
     for name, members in (("training", train), ("validation", validation)):
         if not len(members):
@@ -25,6 +28,48 @@ def split_nodes(graph: Graph, split: Split, seed: int) -> tuple[np.ndarray, np.n
     return train, validation, test
 
 
+def meaning(graph: Graph, split: Split) -> Split:
+    """What `auto` stands for on this graph. Other splits stand for themselves."""
+    if split != "auto":
+        return split
+    if graph.splits:
+        return PUBLIC
+    by_time = time_splits(graph)
+    if len(by_time) > 1:
+        raise InputError(
+            "split: several columns date the nodes, and a random split would test on the past. Write split: "
+            f"{' or '.join(map(written, by_time[:4]))}, or split: random if the order does not matter."
+        )
+    return by_time[0] if by_time else "random"
+
+
+def split_facts(graph: Graph) -> dict[str, str]:
+    """For reports: the name of the dataset's own split, if it has one, and as JSON what `auto` stands for."""
+    own = _own_splits(graph)
+    facts = {"public_split": own[0] if len(own) == 1 else "", "auto_split": json.dumps("auto")}
+    with suppress(InputError):
+        facts["auto_split"] = json.dumps(meaning(graph, "auto"))
+    return facts
+
+
+def _own_splits(graph: Graph) -> list[str]:
+    return [PUBLIC] if PUBLIC in graph.splits else list(graph.splits)
+
+
+def time_splits(graph: Graph) -> list[Split]:
+    """60/20/20 by each column that plainly dates events."""
+    return [{"time": name, "train": 0.6, "validation": 0.2} for name in graph.encoding.get("event_times", ())]
+
+
+def column_named(graph: Graph, name: str) -> str:
+    """A column that a split names, as the node table spells it."""
+    names = graph.encoding.get("columns", {})
+    if found := name if name in names else {other.casefold(): other for other in names}.get(name.casefold()):
+        return found
+    advice = suggest(name, names) if names else "Choose another split."
+    raise InputError(f"split: the nodes have no column '{name}' with one value each, beside ids and labels. {advice}")
+
+
 def held_out(graph: Graph, share: float) -> np.ndarray:
     """The sorted labelled nodes that a split with this `holdout` only ever tests on, whatever its seed."""
     if not share:
@@ -33,13 +78,18 @@ def held_out(graph: Graph, share: float) -> np.ndarray:
     return np.sort(order[: round(share * len(order))])
 
 
-def _parts(graph: Graph, split: Split, seed: int) -> np.ndarray:
+def all_parts(graph: Graph, split: Split, seed: int) -> np.ndarray:
+    """Each node's part, under any split but `auto`. Only some splits give one without a label a part that counts."""
     if isinstance(split, str):
-        if split == "auto" and not graph.splits:
+        if split == "random":
             return _within_classes(graph, _shuffled(graph, seed, "split"), validation=0.2, test=0.2)
         return _given(graph, None, seed)
     if "column" in split:
         return _given(graph, str(split["column"]), seed)
+    if "time" in split:
+        return _by_time(graph, split)
+    if "group" in split:
+        return _by_group(graph, split, seed)
     if "folds" in split:
         return _fold(graph, split["folds"], seed)
     if "per_class" in split:
@@ -64,7 +114,7 @@ def _given(graph: Graph, column: str | None, seed: int) -> np.ndarray:
     if column is not None:
         names = [name for name in graph.splits if name.casefold() == column.casefold()]
     else:
-        names = [PUBLIC] if PUBLIC in graph.splits else list(graph.splits)
+        names = _own_splits(graph)
     if len(names) == 1:
         repeats = graph.splits[names[0]]
         return repeats[seed % len(repeats)]
@@ -85,6 +135,40 @@ def _shares(graph: Graph, train: float, validation: float, holdout: float, seed:
     return parts
 
 
+def _by_time(graph: Graph, split: Mapping[str, Any]) -> np.ndarray:
+    name = column_named(graph, split["time"])
+    if graph.encoding["columns"][name] == "category":
+        raise InputError(
+            f"split: column '{name}' does not hold only dates or only numbers, so it cannot order the nodes. Mend it, "
+            "or state `dates` if they are written as 01/02/2024. Without `ignore`, `gearflow inspect` names the cell."
+        )
+    return _in_order(graph, graph.column(name), split, f"times in '{name}'")
+
+
+def _by_group(graph: Graph, split: Mapping[str, Any], seed: int) -> np.ndarray:
+    """A node with an empty cell is a group of its own."""
+    name = column_named(graph, split["group"])
+    _, first, group = np.unique(graph.column(name), return_index=True, return_inverse=True, equal_nan=False)
+    place = np.random.default_rng(stream(seed, "groups")).permutation(graph.nodes)
+    return _in_order(graph, place[first][group].astype(np.float64), split, f"groups in '{name}'")
+
+
+def _in_order(graph: Graph, keys: np.ndarray, split: Mapping[str, Any], what: str) -> np.ndarray:
+    """Cut as near to the shares as can be without parting equal keys. A node whose key is NaN is in no part."""
+    distinct, counts = np.unique(keys[(graph.labels >= 0) & ~np.isnan(keys)], return_counts=True)
+    if len(distinct) < 3:
+        raise InputError(
+            f"split: the labelled nodes have {len(distinct)} different {what}, and training, validation and the test "
+            "need one each. Choose another column, or split: random."
+        )
+    shares = np.cumsum(counts) / counts.sum()
+    last_trained = int(np.abs(shares[:-2] - split["train"]).argmin())
+    later = shares[last_trained + 1 : -1]
+    last_validated = last_trained + 1 + int(np.abs(later - split["train"] - split["validation"]).argmin())
+    parts = np.searchsorted(distinct[[last_trained, last_validated]], keys)
+    return np.where(np.isnan(keys), UNUSED, np.array([TRAIN, VALIDATION, TEST])[parts])
+
+
 def _within_classes(graph: Graph, order: np.ndarray, validation: float, test: float) -> np.ndarray:
     """Shares of each class. A tiny class serves training first, then validation."""
     parts = np.full(graph.nodes, TEST)
@@ -102,7 +186,10 @@ def _fold(graph: Graph, folds: int, seed: int) -> np.ndarray:
     order = _shuffled(graph, seed // folds, "folds")
     if folds > len(order):
         raise InputError(f"split: {folds} folds need more than {len(order)} labelled nodes. Use fewer folds.")
-    tested = np.concatenate(_by_class(graph, order))[seed % folds :: folds]
+    classes = _by_class(graph, order)
+    if graph.fit_by_task:  # whatever their names
+        classes.sort(key=lambda members: members[:1].tolist())
+    tested = np.concatenate(classes)[seed % folds :: folds]
     rest = _shuffled(graph, seed, "split")
     return _within_classes(graph, rest[~np.isin(rest, tested)], validation=0.2, test=0)
 

@@ -21,7 +21,7 @@ def formulas(references: Sequence[str], target: Target) -> dict[str, Formula]:
 
 
 def _score(name: str, function: Callable[..., Any], target: Target, outputs: np.ndarray, truth: np.ndarray) -> float:
-    score = function(target.predictions(torch.tensor(outputs, dtype=torch.float64)).numpy(), truth.copy())
+    score = function(*target.for_users(target.predictions(torch.tensor(outputs, dtype=torch.float64)).numpy(), truth))
     if isinstance(score, np.ndarray | torch.Tensor) and score.ndim == 0:
         score = score.item()
     if not isinstance(score, Real):

@@ -52,7 +52,10 @@ class Stale:
             if then.get(name) != now.get(name)
         ]
         if row.data_hash != planned.source.id:
-            changes.append("the data, or how it is read, changed")
+            upgraded = self._identifier.was_read_earlier(planned.source.dataset, row.data_hash)
+            changes.append(
+                "this release reads the same files otherwise" if upgraded else "the data, or how it is read, changed"
+            )
         if changes:  # other settings may use other code
             return changes
         if record := read_record(row.run_id):

@@ -12,11 +12,11 @@ from gearflow.catalogue.options import Data
 from gearflow.data import storage
 from gearflow.data.columns.features import uneven
 from gearflow.data.features import scaling
-from gearflow.data.features.inputs import make_features
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import compact, dense
 from gearflow.data.statistics import statistics
 from gearflow.errors import InputError
+from tests.small_graphs import make_features
 
 CELLS = {
     "category": lambda value: f"v{value}",

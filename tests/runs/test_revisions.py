@@ -94,7 +94,7 @@ def copy(tmp_path):
         ("catalogue/options.py", "The learning rate", "The size of a step", set()),
         ("models/norms/pairnorm.py", "EPSILON = 1e-6", "EPSILON = 1e-2", {"pairnorm"}),
         ("data/statistics.py", '"diameter": lower', '"diameter": 10 * lower', {"gear"}),
-        ("data/features/fills.py", r"axis=0\), 1\)", "axis=0), 2)", {"filled"}),
+        ("data/features/fills.py", r"absent, column_means", "absent, 2 * column_means", {"filled"}),
         ("ops/aggregate.py", r"\Z", "SCALE = 2\n", MODELS),
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from gearflow.data.columns import labels
+from gearflow.data.features.selection import Selection
 from gearflow.errors import InputError
 from gearflow.tasks.one_class import OneClass, macro_f1
 
@@ -37,8 +38,9 @@ def classes_of_two(classes):
 
 
 def test_a_copy_of_many_classes_is_found_without_a_table_of_all_pairs(read):
-    graph, peak = peak_of(lambda: read(**classes_of_two(5000)))
-    assert graph.encoding["guesses"]["ignore"] == ["copy"] and peak < 20e6
+    graph = read(**classes_of_two(5000))
+    selection, peak = peak_of(lambda: Selection(graph, train=np.arange(10_000)))
+    assert selection.leaks == ["copy"] and peak < 20e6
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_CLASSES", 29), ("MAX_ENTRIES", 60 * 30 - 1)])

@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gearflow.authoring.inspection import as_trained_on
 from gearflow.catalogue.settings import Settings
 from gearflow.errors import InputError
 from gearflow.tasks.nodes import NodeTask
@@ -109,5 +111,80 @@ def test_seeds_take_the_given_splits_in_turn_without_unlabelled_nodes(make_graph
 )
 def test_an_impossible_split_is_refused(make_graph, split, given, message):
     graph = make_graph(nodes=10, splits={name: np.tile(parts, (1, 5)) for name, parts in given.items()})
+    with pytest.raises(InputError, match=message):
+        split_nodes(graph, split, 0)
+
+
+SHARES = {"train": 0.6, "validation": 0.2}
+DAYS = np.random.default_rng(0).permutation(np.repeat(pd.date_range("2023-11-20", periods=50), 2))
+STAMPS = pd.Series(DAYS)
+LABELS = np.resize(["a", "b", "b"], 100)
+SECONDS = (STAMPS - pd.Timestamp(0)).dt.total_seconds().astype(int)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "hints"),
+    [
+        ("Sold", STAMPS.dt.strftime("%d/%m/%Y"), {}),
+        ("sold", STAMPS.dt.strftime("%Y-%m-%d"), {"ignore": ["sold"]}),
+        ("createdAt", 1_700_000_000 + STAMPS.rank(method="dense").astype(int), {}),
+        ("ts", SECONDS * 1000, {}),
+        ("order_date", STAMPS.dt.strftime("%Y%m%d"), {}),
+        ("time_step", STAMPS.rank(method="dense"), {}),
+        ("month", [f"{2020 + rank // 12}-{rank % 12 + 1}" for rank in STAMPS.rank(method="dense").astype(int)], {}),
+    ],
+)
+def test_dated_events_are_split_by_time_unless_the_spec_says_otherwise(read_frame, name, cells, hints):
+    graph = read_frame({name: cells, "label": LABELS}, **hints)
+    expected = [sorted(part.tolist()) for part in np.split(np.argsort(DAYS), [60, 80])]
+    assert as_lists(split_nodes(graph, "auto", 0)) == expected
+    assert as_lists(split_nodes(graph, {"time": name.upper(), **SHARES}, 3)) == expected
+    assert as_lists(split_nodes(graph, "random", 0)) == as_lists(split_nodes(read_frame({"label": LABELS}), "auto", 0))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"date_of_birth": DAYS},
+        {"DOB": DAYS},
+        {"cancelled": STAMPS.where(np.arange(100) % 2 == 0)},
+        {"exported": ["2024-05-01"] * 100},
+        {"response_time": np.arange(100) * 1.5},
+        {"revenue": SECONDS},
+    ],
+)
+def test_other_dates_and_times_leave_the_split_random(read_frame, columns):
+    graph = read_frame(columns | {"label": LABELS})
+    assert as_lists(split_nodes(graph, "auto", 1)) == as_lists(split_nodes(graph, "random", 1))
+
+
+def test_equal_times_stay_together_and_undated_nodes_take_no_part(read_frame):
+    graph = read_frame({"year": [2001] * 5 + [2002] * 3 + [None, 2003, 2003, 2004], "label": LABELS[:12]})
+    assert as_lists(split_nodes(graph, {"time": "year", **SHARES}, 0)) == [[*range(8)], [9, 10], [11]]
+
+
+@pytest.mark.parametrize("sites", [np.arange(100) % 13 + 10**9, [f"site {n % 13}" for n in range(100)]])
+def test_no_group_is_in_two_parts(read_frame, sites):
+    graph = read_frame({"site": sites, "size": np.arange(100) % 7 / 2, "label": LABELS})
+    split = {"group": "site", **SHARES}
+    drawn = [split_nodes(graph, split, seed) for seed in range(4)]
+    for parts in drawn:
+        assert sorted(site for part in parts for site in set(part % 13)) == [*range(13)]
+        assert np.allclose([len(part) for part in parts], [60, 20, 20], atol=8)
+    assert len({tuple(parts[2]) for parts in drawn}) == 4
+    assert as_trained_on(graph, split, drawn[0][0]).feature_names == ["size"]
+
+
+@pytest.mark.parametrize(
+    ("split", "message"),
+    [
+        ("auto", "Write split: {time: opened, train: 0.6, validation: 0.2} or {time: closed,"),
+        ({"time": "openned", **SHARES}, "no column 'openned'.*opened"),
+        ({"time": "team", **SHARES}, "'team' does not hold only dates or only numbers"),
+        ({"group": "team", **SHARES}, "have 2 different groups in 'team'"),
+    ],
+)
+def test_a_doubtful_time_or_group_is_refused(read_frame, split, message):
+    graph = read_frame({"opened": DAYS, "closed": DAYS[::-1], "team": np.resize(["x", "y"], 100), "label": LABELS})
     with pytest.raises(InputError, match=message):
         split_nodes(graph, split, 0)

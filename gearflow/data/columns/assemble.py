@@ -1,5 +1,6 @@
 """From what any reader found to a Graph."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gearflow.data.columns.column import Column, Hints, listed, stated
-from gearflow.data.columns.features import choose_features, features_like, uneven
+from gearflow.data.columns.column import Column, Hints, listed, shown, stated
+from gearflow.data.columns.features import Features, choose_features, features_like
 from gearflow.data.columns.labels import guess_label, read_labels
 from gearflow.data.columns.parts import read_splits
+from gearflow.data.columns.times import dates_events, split_values
 from gearflow.data.edges import undirected
+from gearflow.data.features.scaling import uneven
 from gearflow.data.features.structural import structural_features, structural_width
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
+
+_EXACT_IN_FLOAT32 = 2**24
 
 
 @dataclass
@@ -48,27 +53,33 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         return {stated(everything, key, name, raw.path) for name in hints.get(key, ())} if like is None else set()
 
     ignored, categorical, kept = named("ignore"), named("categorical"), named("keep")
-    label_name = like.encoding["guesses"]["label"] if like else hints.get("label", raw.guesses.get("label"))
-    label = None if label_name is None else stated([*raw.columns, *raw.id_columns], "label", label_name, raw.path)
-    if label in raw.id_columns:
-        raise InputError(f"{raw.path}: column '{label_name}' cannot be both `id` and `label`. State which is the `id`.")
+    label = _stated_label(raw, hints, like)
     columns = [column for column in raw.columns if column is not label and column not in ignored]
     if like is not None:
         columns = [column for column in columns if column.name not in like.encoding["ignored"]]
     splits, split_columns = read_splits([column for column in columns if column not in kept | categorical])
     columns = [column for column in columns if column not in split_columns]
-    if label is None:
+    if label is None and like is None:
         label = guess_label([column for column in columns if column.path == raw.path], raw.has_header, raw.path)
         columns.remove(label)
-    labels, classes, label_notes = read_labels(label, hints, like.class_names if like else None, label in categorical)
+    if label is None:
+        assert like
+        labels, classes, label_name = np.full(len(ids), -1), list(like.class_names), like.encoding["guesses"]["label"]
+        label_notes = [f"there is no column '{label_name}', so no node has a label"]
+    else:
+        labels, classes, remarks = read_labels(label, hints, like.class_names if like else None, label in categorical)
+        label_name, label_notes = label.name, [f"labels are from '{label.name}'", *remarks]
 
-    notes = [*raw.notes, *edge_notes, f"labels are from '{label.name}'", *label_notes]
+    notes = [*raw.notes, *edge_notes, *label_notes]
     if split_columns:
         notes.append(f"columns left out as describing a split: {listed(column.name for column in split_columns)}")
     if like is None:
-        features = choose_features(columns, labels, hints, categorical, kept)
+        features = choose_features(columns, hints, categorical, kept, named("text"))
+        cells, for_tasks = _for_splits([c for c in raw.columns if c is not label], features, labels, hints)
+        for_tasks["positive"] = _positive(classes, hints, raw.path)
     else:
         features = features_like(raw.columns, like.encoding["features"], hints, raw.path)
+        cells, for_tasks = {}, {}
     notes += features.notes
     positions = like.encoding["positions"] if like else structural_width(len(ids))
     if features.blocks:
@@ -80,7 +91,7 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         notes.append(f"the nodes have no features, so {len(feature_names)} are computed from the edges")
 
     ignored_names = [column.name for column in raw.columns if column in ignored]
-    guesses = {**raw.guesses, "label": label.name}
+    guesses = {**raw.guesses, "label": label_name}
     if features.left_out:
         guesses["ignore"] = ignored_names + features.left_out
     return Graph(
@@ -95,5 +106,54 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         structural=not features.blocks,
         uneven=uneven(matrix, empty_cells),
         empty_cells=empty_cells,
-        encoding={"features": features.encodings, "positions": positions, "ignored": ignored_names, "guesses": guesses},
+        encoding=for_tasks
+        | {"features": features.encodings, "positions": positions, "ignored": ignored_names, "guesses": guesses},
+        fit_by_task=like is None or like.fit_by_task,
+        cells=cells,
     )
+
+
+def _stated_label(raw: RawGraph, hints: Hints, like: Graph | None) -> Column | None:
+    """A newer version of a graph need not have the column."""
+    name = like.encoding["guesses"]["label"] if like else hints.get("label", raw.guesses.get("label"))
+    everything = [*raw.columns, *raw.id_columns]
+    if name is None or (like and name.casefold() not in (column.name.casefold() for column in everything)):
+        return None
+    label = stated(everything, "label", name, raw.path)
+    if label in raw.id_columns:
+        raise InputError(f"{raw.path}: column '{name}' cannot be both `id` and `label`. State which is the `id`.")
+    return label
+
+
+def _for_splits(
+    columns: list[Column], features: Features, labels: np.ndarray, hints: Hints
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """`Graph.cells`, and the encoding's entries: the kind of each column, and those that date events."""
+    cells, kinds, events = {}, {}, []
+    used = {encoding["name"] for encoding in features.encodings}
+    for column in columns:
+        if column.is_nested or (column.name in used and column not in features.singles):
+            continue
+        values, kind = features.singles.get(column, (None, "category"))
+        if values is None or kind == "category":  # months such as 2024-03 are categories, and have an order too
+            with suppress(InputError):  # an ignored column may hold anything
+                values, kind = split_values(column, hints)
+        if values is None:
+            continue
+        kinds[column.name] = kind
+        is_feature = column.name in used and features.singles[column][1] == "number"
+        if not is_feature or (np.abs(values) > _EXACT_IN_FLOAT32).any():
+            cells[column.name] = values
+        if dates_events(column.name, values[labels >= 0], kind):
+            events.append(column.name)
+    return cells, {"columns": kinds, "event_times": events}
+
+
+def _positive(classes: list[str], hints: Hints, path: Path) -> int | None:
+    if "positive" not in hints:
+        return None
+    name = str(hints["positive"])
+    if len(classes) != 2 or name not in classes:
+        fix = "Name one of them." if len(classes) == 2 else "It is for two classes: remove it."
+        raise InputError(f"{path}: `positive` is {shown(name)}, and the classes are {listed(classes)}. {fix}")
+    return classes.index(name)

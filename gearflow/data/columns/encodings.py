@@ -1,6 +1,6 @@
 """Turning one column into features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 from gearflow.data.columns.column import Column, Hints, first
 from gearflow.data.columns.lists import Lists, as_lists
 from gearflow.data.columns.numbers import NO_VALUE, as_days, as_numbers, require_finite
+from gearflow.data.columns.text import is_free_text, word_counts
 from gearflow.data.graph import numbered
 from gearflow.data.matrices import Matrix, stored
 from gearflow.errors import InputError
 
-MOST_CATEGORIES = 1_000
 MOST_INDICES = 1_000_000
 
 Encoding = dict[str, Any]
@@ -30,9 +30,11 @@ class Block:
     matrix: Matrix
     names: list[str]
     single: np.ndarray | None = None
-    """Where a cell holds one value: a number for it, or NaN. Leaks are looked for in these."""
+    """Where a cell holds one value: a number for it, or NaN."""
     empty: np.ndarray | None = None
     """Where a cell makes many features: flags for the empty cells, whose rows of `matrix` are zero and not NaN."""
+    unknown: list[str] = field(default_factory=list)
+    """The cells with a category that an older version of the column lacked."""
 
     @property
     def gaps(self) -> np.ndarray:
@@ -55,7 +57,8 @@ def encode(column: Column, hints: Hints, categorical: bool, kept: bool) -> Block
         return _listed(column, lists, hints, categorical)
     if categorical:
         return _category(column, hints, kept)
-    if np.isfinite(numbers).sum() > strays.sum():
+    # Beside a third word, yes and no are words too.
+    if (np.isfinite(numbers) & np.asarray(pc.match_substring_regex(column.text(), r"\d"))).sum() > strays.sum():
         raise _stray(column, strays, "number")
     days, strays = as_days(column, hints)
     if np.isfinite(days).sum() > strays.sum():
@@ -65,6 +68,9 @@ def encode(column: Column, hints: Hints, categorical: bool, kept: bool) -> Block
     bracketed = np.asarray(pc.match_substring_regex(column.text(), r"^\[[-+\d\s.,eE]*\]$"))
     if 2 * bracketed.sum() > strays.sum():
         raise _stray(column, strays & ~bracketed, "list")
+    text = category_text(column, hints)
+    if is_free_text(text, is_names(category_codes(text))):
+        return free_text(column, hints)
     return _category(column, hints, kept)
 
 
@@ -78,6 +84,8 @@ def encode_as(column: Column, hints: Hints, known: Encoding) -> Block:
         return _number(column, numbers, kind)
     if kind == "category":
         return _category(column, hints, categories=known["categories"])
+    if kind == "text":
+        return free_text(column, hints, known["categories"])
     if column.is_matrix:
         block = _matrix(column)
     elif kind == "words":
@@ -120,18 +128,46 @@ def _matrix(column: Column) -> Block:
     return Block({"kind": "vector", "width": width}, matrix, numbered(width, f"{column.name} "))
 
 
-def _category(column: Column, hints: Hints, kept: bool = True, categories: list[str] | None = None) -> Block:
+def category_text(column: Column, hints: Hints) -> pa.Array:
+    """The cells, null where they say that there is no value."""
     text = column.wording()
     no_value = pa.array(["", *(str(value).lower() for value in hints.get("na", NO_VALUE))])
-    text = pc.if_else(pc.is_in(pc.utf8_lower(text), no_value), None, text)
-    codes = text.dictionary_encode().indices.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), no_value), None, text)
+
+
+def category_codes(text: pa.Array) -> np.ndarray:
+    """Numbers the values in the order in which they first occur, so their spelling does not matter."""
+    return text.dictionary_encode().indices.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _category(column: Column, hints: Hints, kept: bool = True, categories: list[str] | None = None) -> Block:
+    text = category_text(column, hints)
+    if categories is None and pc.all(pc.match_substring_regex(text, r"^-?\d+([.,]0+)?$")).as_py():
+        text = _without_point(text)
+    codes = category_codes(text)
     if categories is None:
-        categories = _commonest(text) if kept or not is_names(codes) else []
-    places = np.asarray(pc.index_in(text, pa.array(categories, pa.string())).fill_null(-1))
+        categories = _different(text) if kept or not is_names(codes) else []
+    known = pa.array(categories, pa.string())
+    found = pc.index_in(text, known)
+    if categories and found.null_count > text.null_count:
+        found = pc.coalesce(found, pc.index_in(_without_point(text), _without_point(known)))
+    places = np.asarray(found.fill_null(-1))
     owner = np.flatnonzero(places >= 0)
     matrix = _flags(owner, places[owner], (len(codes), len(categories)))
     names = [f"{column.name}={category}" for category in categories]
-    return Block({"kind": "category", "categories": categories}, matrix, names, single=codes, empty=np.isnan(codes))
+    unknown = text.filter(places < 0).drop_null().to_pylist() if categories else []
+    return Block({"kind": "category", "categories": categories}, matrix, names, codes, np.isnan(codes), unknown)
+
+
+def _without_point(text: pa.Array) -> pa.Array:
+    """A data frame writes 2 as 2.0 once a cell of its column is empty."""
+    return pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+
+
+def free_text(column: Column, hints: Hints, vocabulary: list[str] | None = None) -> Block:
+    """An empty cell is a text without words, and no gap."""
+    counts, words = word_counts(category_text(column, hints), vocabulary)
+    return Block({"kind": "text", "categories": words}, counts, [f"{column.name}={word}" for word in words])
 
 
 def is_names(codes: np.ndarray) -> bool:
@@ -141,10 +177,8 @@ def is_names(codes: np.ndarray) -> bool:
     return distinct == len(values) > 2 or distinct > max(20, len(values) / 2)
 
 
-def _commonest(text: pa.Array) -> list[str]:
-    counts = pc.value_counts(text.drop_null())
-    order = pc.sort_indices(counts, [("counts", "descending"), ("values", "ascending")])
-    return sorted(counts.field("values").take(order[:MOST_CATEGORIES]).to_pylist())
+def _different(text: pa.Array) -> list[str]:
+    return sorted(text.drop_null().unique().to_pylist())
 
 
 def _require_lists(column: Column, hints: Hints) -> Lists:
@@ -195,7 +229,7 @@ def _indices(column: Column, lists: Lists, hints: Hints, width: int | None = Non
 
 def _words(column: Column, lists: Lists, categories: list[str] | None = None) -> Block:
     words = lists.items.text()
-    categories = _commonest(words) if categories is None else categories
+    categories = _different(words) if categories is None else categories
     places = np.asarray(pc.index_in(words, pa.array(categories, pa.string())).fill_null(-1))
     matrix = _flags(lists.owner[places >= 0], places[places >= 0], (len(lists.absent), len(categories)))
     names = [f"{column.name}={word}" for word in categories]

@@ -1,5 +1,6 @@
-"""The feature matrix from a node's columns."""
+"""The candidate features from a node's columns. No label counts here."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gearflow.data.columns.column import Column, Hints, listed
-from gearflow.data.columns.encodings import MOST_CATEGORIES, Block, Encoding, encode, encode_as
+from gearflow.data.columns.column import Column, Hints, listed, shown
+from gearflow.data.columns.encodings import Block, Encoding, encode, encode_as, free_text, is_names
 from gearflow.data.columns.labels import spelt_twice
-from gearflow.data.columns.leaks import reason_to_leave_out
-from gearflow.data.empty_cells import EmptyCells, Span, gaps_by_feature
+from gearflow.data.empty_cells import EmptyCells, Span, with_gaps
+from gearflow.data.features.scaling import uneven
+from gearflow.data.features.selection import MOST_CATEGORIES
+from gearflow.data.features.wild import tame_range
 from gearflow.data.matrices import Matrix, compact, side_by_side
 from gearflow.errors import InputError
 
@@ -21,8 +24,10 @@ _KINDS = {
     "vector": "vectors",
     "indices": "lists of indices",
     "words": "lists of words",
+    "text": "free text",
 }
-_LARGE_COUNT = 10
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|no|nr)$)|[a-z]I[dD]$")
+_MOST_WILD_NOTES = 8
 
 
 @dataclass
@@ -35,56 +40,65 @@ class Features:
     left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     empty_cells: dict[str, Span] = field(default_factory=dict)
+    singles: dict[Column, tuple[np.ndarray, str]] = field(default_factory=dict)
+    """The values and the kind of each column that has one value a cell."""
 
-    def add(self, name: str, block: Block, indicator: bool) -> None:
+    def add(self, name: str, block: Block, indicator: bool, examined: bool = False) -> None:
+        """A task looks for leaks in the columns that are `examined`."""
+        start = len(self.names)
         if block.empty is not None and block.empty.any():
-            nodes, start = np.flatnonzero(block.empty).astype(np.int32), len(self.names)
+            nodes = np.flatnonzero(block.empty).astype(np.int32)
             self.empty_cells[name] = Span(nodes=nodes, start=start, stop=start + len(block.names))
         self.blocks.append(block.matrix)
         self.names += block.names
-        self.encodings.append({**block.encoding, "name": name, "indicator": indicator})
         if indicator:
             self.blocks.append(block.gaps.astype(np.float32)[:, None])
             self.names.append(f"{name} is missing")
+        place = {"start": start, "stop": len(self.names), "indicator": indicator, "examined": examined}
+        self.encodings.append({**block.encoding, "name": name, **place})
 
     def matrix(self) -> tuple[Matrix, EmptyCells]:
         """The features, and the gaps that they do not mark."""
         matrix = compact(self.blocks[0]) if len(self.blocks) == 1 else side_by_side(self.blocks)
-        if not isinstance(matrix, np.ndarray):
-            return matrix, self.empty_cells
-        for span in self.empty_cells.values():
-            matrix[span["nodes"], span["start"] : span["stop"]] = np.nan
-        return matrix, {}
+        return with_gaps(matrix, self.empty_cells)
 
 
 def choose_features(
     columns: Sequence[Column],
-    labels: np.ndarray,
     hints: Hints,
     categorical: Collection[Column],
     keep: Collection[Column],
+    texts: Collection[Column],
 ) -> Features:
-    features = Features()
-    remarks = defaultdict(list)
+    features, remarks = Features(), defaultdict(list)
+    wild: list[str] = []
     for column in columns:
-        block = encode(column, hints, column in categorical, column in keep)
-        reason = reason_to_leave_out(column.name, block, labels)
+        is_text = column in texts
+        block = free_text(column, hints) if is_text else encode(column, hints, column in categorical, column in keep)
+        kind = block.encoding["kind"]
+        if is_text and not block.names:
+            raise InputError(f"{column.path}: no two cells of column '{column.name}' share a word. Take it off `text`.")
+        if block.single is not None:
+            features.singles[column] = block.single, kind
+        reason = _reason_to_leave_out(column.name, block)
         if reason and (reason == "empty" or column not in keep):
             remarks[f"left out as {reason}"].append(column.name)
             features.left_out.append(column.name)
             continue
         has_gaps = bool(block.gaps.any())
-        features.add(column.name, block, indicator=has_gaps)
+        features.add(column.name, block, has_gaps, examined=block.single is not None and column not in keep)
         if has_gaps:
             remarks["with gaps, each with an indicator column"].append(column.name)
-        if block.encoding["kind"] in _KINDS and not column.is_matrix:
-            remarks[f"read as {_KINDS[block.encoding['kind']]}"].append(column.name)
-        categories = block.encoding.get("categories", ())
-        if len(categories) == MOST_CATEGORIES:
+        if kind in _KINDS and not column.is_matrix:
+            remarks[f"read as {_KINDS[kind]}"].append(column.name)
+        categories = block.encoding.get("categories", ()) if kind != "text" else ()
+        if len(categories) > MOST_CATEGORIES:
             remarks[f"cut to their {MOST_CATEGORIES:,} commonest values"].append(column.name)
         if twins := spelt_twice(categories):
             features.notes.append(f"'{column.name}' has both {listed(twins)}, which stay two categories")
-    features.notes += [f"columns {remark}: {listed(names)}" for remark, names in remarks.items()]
+        if kind in ("number", "date") and len(wild) < _MOST_WILD_NOTES:
+            wild += _wild_values(column, block)
+    features.notes += [*wild, *(f"columns {remark}: {listed(names)}" for remark, names in remarks.items())]
     return features
 
 
@@ -96,24 +110,47 @@ def features_like(columns: Sequence[Column], encodings: Sequence[Encoding], hint
         column = by_name.get(name) or by_name.get(name.casefold())
         if column is None:
             raise InputError(f"{path} has no column '{name}', which the model was trained on. Add it, even if empty.")
-        features.add(name, encode_as(replace(column, name=name), hints, known), known["indicator"])
+        block = encode_as(replace(column, name=name), hints, known)
+        features.add(name, block, known["indicator"])
+        if block.unknown:
+            features.notes.append(
+                f"cells of '{name}' with a category that training never saw, which counts for nothing: "
+                f"{len(block.unknown):,} of {len(column.rows):,} ({listed(dict.fromkeys(block.unknown), 3)})"
+            )
     return features
 
 
-def uneven(matrix: Matrix, empty: EmptyCells) -> np.ndarray:
-    """Flags the columns to standardise: all but those of 0 and 1, and the small counts that are mostly zero."""
-    if isinstance(matrix, np.ndarray):
-        size = np.abs(np.nan_to_num(matrix))
-        graded, large = ((size != 0) & (matrix != 1)).any(axis=0), (size > _LARGE_COUNT).any(axis=0)
-        zeros = (matrix == 0).sum(axis=0)
-        visible = len(matrix) - np.isnan(matrix).sum(axis=0)
-    else:
+def _reason_to_leave_out(name: str, block: Block) -> str | None:
+    if block.single is None:
+        return None if block.names else "empty"
+    values = block.single[~np.isnan(block.single)]
+    if not len(values):
+        return "empty"
+    if block.encoding["kind"] == "category" and is_names(block.single):
+        return "names, nearly all different"
+    if block.encoding["kind"] == "number" and _is_serial(name, values):
+        return "serial numbers"
+    return None
 
-        def count(flags: np.ndarray) -> np.ndarray:
-            return np.bincount(matrix.indices[flags], minlength=matrix.shape[1])
 
-        gaps = np.isnan(matrix.data)
-        graded, large = count(~gaps & (matrix.data != 1)) > 0, count(np.abs(matrix.data) > _LARGE_COUNT) > 0
-        visible = matrix.shape[0] - count(gaps) - gaps_by_feature(empty, matrix.shape[1])
-        zeros = visible - count(~gaps)
-    return graded & (large | (2 * zeros <= visible))
+def _is_serial(name: str, values: np.ndarray) -> bool:
+    """Row numbers give the label away in a table that is sorted by class."""
+    span = np.ptp(values) + 1
+    counts_rows = span == len(values) > 2 and values.min() in (0, 1)
+    if not (counts_rows or _ID_NAME.search(name)) or (values != np.floor(values)).any():
+        return False
+    return len(np.unique(values)) == len(values) if counts_rows else is_names(values)
+
+
+def _wild_values(column: Column, block: Block) -> list[str]:
+    values = block.matrix.ravel()
+    low, high = tame_range(values)
+    wild = np.flatnonzero((values < low) | (values > high))
+    if not len(wild) or not uneven(block.matrix, {})[0]:
+        return []
+    worst = int(wild[np.abs(values[wild] - np.nanmedian(values)).argmax()])
+    more = f" (as are {len(wild) - 1:,} more)" if len(wild) > 1 else ""
+    return [
+        f"{column.place(worst)}: {shown(column.values[worst].as_py())} is far from the column's other values{more}, "
+        "and is clipped before standardising. If it means that there is no value, list it under `na`"
+    ]

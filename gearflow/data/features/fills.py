@@ -10,6 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from gearflow.data.matrices import column_means
+
 PROPAGATION_STEPS = 40
 
 Fill = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -19,8 +21,7 @@ def mean(adjacency: csr_array) -> Fill:
     """The mean of the column's visible entries, or 0 if it has none."""
 
     def fill(values: np.ndarray, absent: np.ndarray) -> np.ndarray:
-        means = values.sum(axis=0, dtype=np.float64) / np.maximum((~absent).sum(axis=0), 1)
-        return np.where(absent, means.astype(np.float32), values)
+        return np.where(absent, column_means(values, absent), values)
 
     return fill
 

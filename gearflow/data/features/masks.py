@@ -1,5 +1,7 @@
 """Which feature entries a run may not see."""
 
+from copy import copy
+
 import numpy as np
 
 from gearflow.common.seeds import stream
@@ -20,11 +22,19 @@ class Mask:
         self.rate = rate
         self._seed = stream(seed, "mask", pattern)
         self._hidden_rows = None
+        self._rows: np.ndarray | None = None
         if pattern == "nodes" or rate in (0, 1):
             self._hidden_rows = np.random.default_rng(self._seed).permutation(self.nodes) < round(rate * self.nodes)
 
+    def among(self, nodes: np.ndarray) -> "Mask":
+        """The mask of these nodes, numbered by their positions in `nodes`."""
+        part = copy(self)
+        part.nodes, part._rows = len(nodes), nodes
+        return part
+
     def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """True for the hidden ones among the entries (rows, columns), which broadcast."""
+        rows = rows if self._rows is None else self._rows[rows]
         if self._hidden_rows is not None:
             return np.broadcast_to(self._hidden_rows[rows], np.broadcast_shapes(rows.shape, columns.shape))
         return splitmix(self._seed, rows.astype(np.int64) * self.width + columns) < np.uint64(int(self.rate * 2**64))

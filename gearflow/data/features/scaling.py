@@ -4,10 +4,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gearflow.catalogue.limits import MAX_ENTRIES
-from gearflow.data.empty_cells import gaps_by_feature
+from gearflow.data.empty_cells import EmptyCells, gaps_by_feature
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import SPARSE_BELOW, Matrix, row_of_entries
 from gearflow.errors import InputError
+
+_LARGE_COUNT = 10
 
 
 def by_row(features: Matrix) -> Matrix:
@@ -82,3 +84,22 @@ def _outside_empty_cells(graph: Graph, row: np.ndarray) -> csr_array:
 
 def _with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def uneven(matrix: Matrix, empty: EmptyCells) -> np.ndarray:
+    """Flags the columns to standardise: all but those of 0 and 1, and the small counts that are mostly zero."""
+    if isinstance(matrix, np.ndarray):
+        size = np.abs(np.nan_to_num(matrix))
+        graded, large = ((size != 0) & (matrix != 1)).any(axis=0), (size > _LARGE_COUNT).any(axis=0)
+        zeros = (matrix == 0).sum(axis=0)
+        visible = len(matrix) - np.isnan(matrix).sum(axis=0)
+    else:
+
+        def count(flags: np.ndarray) -> np.ndarray:
+            return np.bincount(matrix.indices[flags], minlength=matrix.shape[1])
+
+        gaps = np.isnan(matrix.data)
+        graded, large = count(~gaps & (matrix.data != 1)) > 0, count(np.abs(matrix.data) > _LARGE_COUNT) > 0
+        visible = matrix.shape[0] - count(gaps) - gaps_by_feature(empty, matrix.shape[1])
+        zeros = visible - count(~gaps)
+    return graded & (large | (2 * zeros <= visible))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gearflow.catalogue.datasets import BUILTIN, Builtin
+from gearflow.catalogue.kinds import Split
 from gearflow.catalogue.metrics import METRICS
 from gearflow.catalogue.report_keys import own_metrics
 from gearflow.common.text import spell
@@ -59,7 +60,7 @@ def _split(graph: Builtin | None, split: Any) -> str | None:
         return None
     if split == "public" and not graph.public_split:
         return "this graph has no public split. Use `auto`, or give shares."
-    if isinstance(split, dict) and "column" in split:
+    if isinstance(split, dict) and split.keys() & Split.COLUMNS:
         return "a built-in graph has no columns. Use `by_dataset` to give it another split."
     if isinstance(split, dict) and split.get("per_class", 0) * graph.classes + split.get("validation", 0) > graph.nodes:
         return f"the graph has only {graph.nodes:,} nodes. Ask for fewer."

@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 from gearflow.authoring.guess import describe
+from gearflow.authoring.inspection import as_trained_on
 from gearflow.catalogue.datasets import Dataset
 from gearflow.catalogue.options import Data
-from gearflow.data.features.inputs import make_features
 from gearflow.data.matrices import dense
 from gearflow.errors import InputError
+from gearflow.tasks.fit import Fit
 from gearflow.tasks.splits import split_nodes
+from tests.small_graphs import make_features
 
 NAN = np.nan
 
@@ -47,6 +49,8 @@ def table(read):
         (["02/01/1970", "03/01/1970", "1/2/1970"], {"dates": "month-first"}, [[31], [59], [1]]),
         (["red", "", "None", "red"], {}, [[0, 1, 0], [NAN, NAN, 1], [1, 0, 0], [0, 1, 0]]),
         (["NA", "NA", "EU"], {"na": []}, [[0, 1], [0, 1], [1, 0]]),
+        (["5.0", "5", "9.00"], {"categorical": ["x"]}, [[1, 0], [1, 0], [0, 1]]),
+        (["yes", "no", "yes", "perhaps"], {}, [[0, 0, 1], [1, 0, 0], [0, 0, 1], [0, 1, 0]]),
         (["007", "007", "7"], {}, [[1, 0], [1, 0], [0, 1]]),
         (["5", "5", "9"], {"categorical": ["X"]}, [[1, 0], [1, 0], [0, 1]]),
         (["[0.5, 1]", "[2 nan]", ""], {}, [[0.5, 1, 0], [2, NAN, 1], [NAN, NAN, 1]]),
@@ -132,11 +136,16 @@ def test_leaks_and_names_are_left_out_and_reported(table):
         "price": label + random.random(120),
         "paid": random.permutation(9999)[:120],
     }
-    graph = table(columns)
+
+    def as_used(**hints):
+        graph = table(columns, **hints)
+        return as_trained_on(graph, "random", split_nodes(graph, "random", 0)[0])
+
+    graph = as_used()
     assert graph.feature_names == ["hint", "price", "paid"]
-    assert "columns left out as giving the label away: 'copy', 'code', 'shelf', 'is_one', 'refund'" in graph.notes
+    assert "left out as giving the label away: 'copy', 'code', 'shelf', 'is_one', 'refund'." in graph.notes[-1]
     assert all(f"'{name}'" in " ".join(graph.notes) for name in ("name", "row", "userId", "part", "fold", "nothing"))
-    assert table(columns, keep=["is_one"], ignore=["PAID"]).feature_names == ["is_one", "hint", "price"]
+    assert as_used(keep=["is_one"], ignore=["PAID"]).feature_names == ["is_one", "hint", "price"]
 
 
 @pytest.mark.parametrize(
@@ -177,9 +186,28 @@ def test_a_newer_version_is_read_with_the_older_columns_classes_and_scale(table)
     columns = {"tags": ["1 7", "0", "[]"], "label": ["b", "new", ""], "more": [1, 5, 9], "CITY": ["q", "z", "p"]}
     new = table(columns | {"size": [10, 4, NAN]}, like=old)
     assert (new.feature_names, new.class_names, new.labels.tolist()) == (old.feature_names, ["a", "b"], [1, -1, -1])
-    assert make_features(new, Data(), 0).tolist() == [[3, 0, 1, 0, 1], [0, 0, 0, 1, 0], [0, 1, 0, 0, 0]]
+    assert "training never saw, which counts for nothing: 1 of 3 ('z')" in " ".join(new.notes)
+    assert Fit(old, Data(), 0).applied(new)[1].tolist() == [[3, 0, 1, 0, 1], [0, 0, 0, 1, 0], [0, 1, 0, 0, 0]]
     with pytest.raises(InputError, match="no column 'size', which the model was trained on"):
         table(columns, like=old)
+
+
+@pytest.mark.parametrize(
+    ("then", "now"), [(["1", "2", "x"], ["2.0", "1.0", "1,00"]), (["1.0", "2.0", "x"], list("211"))]
+)
+def test_a_category_is_known_again_with_or_without_its_decimal_point(table, then, now):
+    old = table({"grade": then}, categorical=["grade"], keep=["grade"])
+    assert dense(table({"grade": now}, like=old).features).argmax(axis=1).tolist() == [1, 0, 0]
+
+
+def test_a_newer_version_needs_no_labels(read):
+    old = read(edges="a,b\nb,c\n", nodes="id,size,kind\na,1.5,p\nb,2.5,q\nc,4,p\n", label="kind")
+    new = read(edges="a,b\nb,d\n", nodes="id,size\na,1.5\nb,2.5\nd,8\n", label="kind", like=old)
+    assert (new.labels.tolist(), new.class_names, new.features.ravel().tolist()) == (
+        [-1] * 3,
+        ["p", "q"],
+        [1.5, 2.5, 8],
+    )
 
 
 def test_structural_features_follow_ids_and_tell_communities_apart(read):
@@ -201,5 +229,5 @@ def test_a_description_guesses_where_a_build_asks_and_its_keys_give_the_same_gra
     ends = {"source": "column 1", "target": "column 2"}
     assert found.hints == {"id": "sku", "label": "category", "unlabelled": ["NA"], "ignore": ["name"], **ends}
     assert (found.class_counts, found.labelled_share, found.missing_share) == ({"EU": 2, "US": 2}, 0.8, 2 / 15)
-    assert found.split_fault is None
+    assert found.split is None
     assert read(**files, **found.hints).feature_names == ["colour=blue", "colour=red", "colour is missing"]

@@ -12,12 +12,12 @@ from scipy import sparse
 from gearflow.catalogue.options import Data as DataOptions
 from gearflow.catalogue.settings import Settings
 from gearflow.data.features import inputs
-from gearflow.data.features.inputs import make_features
 from gearflow.data.features.masks import Mask
 from gearflow.data.matrices import canonical, dense
 from gearflow.data.splitmix import splitmix
 from gearflow.errors import InputError
 from gearflow.tasks.nodes import NodeTask
+from tests.small_graphs import make_features
 
 FILLS = ["zero", "mean", "neighbour-mean", "propagation"]
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)

@@ -1,0 +1,82 @@
+"""All that is fitted to a graph before a model is: it follows from what training may see, and from nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gearflow.catalogue.options import Data
+from gearflow.catalogue.parts import part
+from gearflow.data.features.inputs import FeatureMaker
+from gearflow.data.features.selection import Selection
+from gearflow.data.graph import Graph
+from gearflow.data.matrices import Matrix
+from gearflow.tasks.seams import View
+from gearflow.tasks.splits import column_named, split_nodes
+
+
+class Fit:
+    """The choice and scaling of the features, and the order of the classes, under one seed's split of `graph`."""
+
+    def __init__(self, graph: Graph, data: Data, seed: int) -> None:
+        self._graph, self._data, self._seed = graph, data, seed
+        self._noisy = seen = self._with_noise(graph)
+        self.diameter = None
+        if data.inductive:
+            seen, self._validated, self.diameter = part("sight", "inductive")(seen, data.split, seed)
+
+        self.selection = self.class_order = None
+        if graph.fit_by_task:
+            train = split_nodes(graph, data.split, seed)[0]
+            self.class_order = _class_order(graph, train)
+            if seen.in_whole is not None:
+                train = np.searchsorted(seen.in_whole, train)
+            self.selection = select(seen, train, data)
+
+        self._maker = FeatureMaker(data, seed)
+        self._seen = seen, self._features(seen)
+
+    def applied(self, graph: Graph) -> tuple[csr_array, Matrix]:
+        """The edges and features of the whole graph, or of a newer version of it."""
+        graph = self._noisy if graph is self._graph else self._with_noise(graph)
+        return graph.adjacency, self._seen[1] if graph is self._seen[0] else self._features(graph)
+
+    def views(self) -> dict[str, View]:
+        if not self._data.inductive:
+            return {}
+        return {"train": _view(*self._seen), "val": _view(self._validated, self._features(self._validated))}
+
+    def renumbered(self, labels: np.ndarray) -> np.ndarray:
+        return labels if self.class_order is None else np.append(np.argsort(self.class_order), -1)[labels]
+
+    def _features(self, graph: Graph) -> Matrix:
+        whole = None if graph.in_whole is None else self._graph.nodes
+        return self._maker.of(self.selection.of(graph) if self.selection else graph, whole)
+
+    def _with_noise(self, graph: Graph) -> Graph:
+        """This comes first, since a fill follows the edges."""
+        if not self._data.edge_noise:
+            return graph
+        return replace(graph, adjacency=part("noise", "edges")(graph.adjacency, self._data.edge_noise, self._seed))
+
+
+def select(graph: Graph, train: np.ndarray, data: Data) -> Selection:
+    group = None if isinstance(data.split, str) else data.split.get("group")
+    return Selection(graph, train, group and column_named(graph, group), clip=data.scaling in ("auto", "standard"))
+
+
+def _view(graph: Graph, features: Matrix) -> View:
+    assert graph.in_whole is not None
+    return View(nodes=graph.in_whole, adjacency=graph.adjacency, features=features)
+
+
+def _class_order(graph: Graph, train: np.ndarray) -> np.ndarray:
+    """By their training nodes, the largest first, and between equals by the earliest. So no name counts.
+
+    Of two classes the second is the positive one: the rarer, unless the dataset says which.
+    """
+    if (positive := graph.encoding["positive"]) is not None:
+        return np.array([1 - positive, positive])
+    in_turn = np.concatenate([graph.labels[train], graph.labels[graph.labels >= 0], np.arange(graph.classes)])
+    earliest = np.unique(in_turn, return_index=True)[1]
+    return np.lexsort((earliest, -np.bincount(graph.labels[train], minlength=graph.classes)))
