@@ -19,6 +19,12 @@ from gearflow.errors import InputError
 Hints = Mapping[str, Any]
 """What a dataset's entry in the spec states."""
 
+_TYPED = re.compile(
+    r"(?<=.):(id(\(.*\))?|(int|long|float|double|boolean|byte|short|char|string|(local)?(date|time|datetime))(\[\])?)$",
+    re.IGNORECASE,
+)
+_YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off")
+
 
 class Ambiguous(InputError):
     """The data allows several readings. `likeliest` holds the keys that a new spec would start from."""
@@ -26,6 +32,11 @@ class Ambiguous(InputError):
     def __init__(self, message: str, likeliest: Hints) -> None:
         super().__init__(message)
         self.likeliest = likeliest
+
+
+def undecided(message: str, likeliest: Hints | None) -> InputError:
+    """The refusal of data with several readings, of which perhaps none is the likeliest."""
+    return Ambiguous(message, likeliest) if likeliest else InputError(message)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +94,10 @@ class Column:
             self, values=self.values.take(pa.array(positions, mask=positions < 0)), rows=self.rows[positions]
         )
 
+    def sample(self, most: int) -> pa.Array:
+        """The text of evenly spaced rows."""
+        return self.take(np.arange(0, len(self.rows), len(self.rows) // most + 1)).text()
+
     def place(self, position: int) -> str:
         return f"{self.path}, {self.unit} {self.rows[position]}, column '{self.name}'"
 
@@ -97,6 +112,8 @@ class Table:
     columns: list[Column]
     has_header: bool = True
     notes: list[str] = field(default_factory=list)
+    two_kinds: bool = False
+    """The file says that its edges join two kinds of node."""
 
     def __len__(self) -> int:
         return len(self.columns[0].rows)
@@ -114,6 +131,18 @@ class Table:
 def word(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def untyped(name: str) -> str:
+    """A name without the type that Neo4j writes after it, as in `age:int` and `person:ID(People)`."""
+    return _TYPED.sub("", name)
+
+
+def setting(key: str, value: Any) -> str:
+    """A key and its value, as they would stand in a spec."""
+    text = str(value)
+    is_plain = re.fullmatch(r"[^\W\d][\w -]*\w|[^\W\d]|[1-9]\d*", text) and text.lower() not in _YAML_WORDS
+    return f"`{key}: {text if is_plain else json.dumps(text, ensure_ascii=False)}`"
 
 
 def shown(value: Any) -> str:
@@ -134,7 +163,7 @@ def first(flags: Any) -> int | None:
 
 def called(columns: Sequence[Column], words: Collection[str]) -> Column | None:
     """The column whose name comes first in `words`."""
-    by_word = {word(column.name): column for column in reversed(columns)}
+    by_word = {word(untyped(column.name)): column for column in reversed(columns)}
     return next((by_word[name] for name in words if name in by_word), None)
 
 
@@ -142,7 +171,8 @@ def stated(columns: Sequence[Column], key: str, name: Any, path: Path) -> Column
     """The column that the spec names under `key`: by its name in any letter case, or by its number."""
     name = str(name).strip()
     by_number = {str(column.number): column for column in reversed(columns) if column.number}
-    loosely = {column.name.casefold(): column for column in reversed(columns)}
+    loosely = {untyped(column.name).casefold(): column for column in reversed(columns)}
+    loosely |= {column.name.casefold(): column for column in reversed(columns)}
     if column := {column.name: column for column in columns}.get(name) or (by_number | loosely).get(name.casefold()):
         return column
     names_here = [column.name for column in columns]
@@ -169,11 +199,11 @@ def from_records(path: Path, unit: str, keys: Mapping[str, Sequence], records: S
     return Table(
         path,
         [
-            Column(name, pa.array(map(_as_text, values), pa.string()), path, rows, unit, decimal=".")
+            Column(name, pa.array(map(as_text, values), pa.string()), path, rows, unit, decimal=".")
             for name, values in zip(distinct_names([*keys, *names]), cells, strict=True)
         ],
     )
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return "" if value is None else value.strip() if isinstance(value, str) else json.dumps(value)

@@ -13,7 +13,7 @@ from scipy import sparse
 from gearflow.data.columns.assemble import RawGraph
 from gearflow.data.columns.column import Column, Hints, first, listed
 from gearflow.data.columns.parts import from_masks, part_of_mask
-from gearflow.data.formats.joining import unique_ids
+from gearflow.data.formats.matching.ids import unique_ids
 from gearflow.data.formats.opening import reading
 from gearflow.data.graph import PUBLIC
 from gearflow.data.matrices import Matrix
@@ -28,7 +28,11 @@ _PICKLED = "holds Python objects, and reading those could run code. Save it as a
 
 
 def read_matrix(path: Path) -> Matrix:
-    """A .npy array, a SciPy sparse .npz, or an .npz that holds one array."""
+    return _numeric(read_array(path, "features"), str(path))
+
+
+def read_array(path: Path, role: str) -> Matrix:
+    """A .npy array, a SciPy sparse .npz, or an .npz's one array or the one with a name that suits the role."""
     arrays = _load(path)
     if "format" in arrays and "shape" in arrays:
         with reading(path, "a sparse matrix"):
@@ -36,10 +40,13 @@ def read_matrix(path: Path) -> Matrix:
             if hasattr(matrix, "check_format"):
                 matrix.check_format()
             return _numeric(sparse.csr_array(matrix), str(path))
-    name = next(iter(arrays)) if len(arrays) == 1 else next((name for name in _FEATURES if name in arrays), None)
+    usual = {"features": _FEATURES, "edges": _EDGES, "labels": _LABELS}[role]
+    name = next(iter(arrays)) if len(arrays) == 1 else next((name for name in usual if name in arrays), None)
     if name is None:
-        raise InputError(f"{path} holds the arrays {listed(arrays)}. Name the one with the features 'features'.")
-    return _numeric(_Arrays(arrays, path).get(name), str(path))
+        raise InputError(f"{path} holds the arrays {listed(arrays)}. Name the one with the {role} '{role}'.")
+    if role == "edges" and (weights := _Arrays(arrays, path).find(_WEIGHTS)) and weights != name:
+        raise InputError(f"{path} has '{weights}' beside its edges. Give it as `file`, or save them as a third column.")
+    return _Arrays(arrays, path).get(name)
 
 
 def read_archive(path: Path, hints: Hints) -> RawGraph:

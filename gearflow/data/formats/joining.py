@@ -1,9 +1,7 @@
 """Joining an edge table to a node table by their ids."""
 
-import re
-import unicodedata
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,155 +9,185 @@ import pyarrow.compute as pc
 
 from gearflow.data.columns import names
 from gearflow.data.columns.assemble import RawGraph
-from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, shown, stated, word
+from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, setting, shown, stated, word
 from gearflow.data.columns.numbers import as_numbers, require_finite
+from gearflow.data.formats.matching import numbering
+from gearflow.data.formats.matching.ends import choose_columns
+from gearflow.data.formats.matching.ids import counted, positions, unique_ids, unknown_id
+from gearflow.data.formats.matching.kinds import kind_name, second_kind
 from gearflow.errors import InputError
 
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
-def join(edges: Table, nodes: Table, hints: Hints) -> RawGraph:
-    ends = [edges.columns.index(end) for end in _ends(edges, hints)]
-    id_position = nodes.columns.index(_id_column(nodes, edges.columns[ends[0]], hints))
-    edges, nodes = _reconciled(edges, ends, nodes, id_position, hints.get("unknown_ids"))
-    source, target, id_column = edges.columns[ends[0]], edges.columns[ends[1]], nodes.columns[id_position]
-    ids = unique_ids(id_column)
-    sources, targets = node_numbers([source, target], ids, nodes.path)
+@dataclass
+class Joined(RawGraph):
+    added: int = 0
+    """How many of the nodes, at the end, only the edges name."""
 
-    others = [column for column in edges.columns if column not in (source, target)]
-    weight = called(others, names.WEIGHT)
-    if "weight" in hints:
-        weight = stated(edges.columns, "weight", hints["weight"], edges.path) if hints["weight"] else None
-    guesses = {"id": id_column.name, "source": source.name, "target": target.name}
-    notes = [f"{role}: {note}" for role, table in (("edges", edges), ("nodes", nodes)) for note in table.notes]
+
+def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -> Joined:
+    """`older` holds what was guessed for the graph's older version."""
+    older = older or {}
+    guesses: dict[str, str | bool] = {}
+    has_ids = hints.get("id") is not False
+    if has_ids:
+        id_column, *ends = choose_columns(edges, nodes, hints, older)
+        if "id" not in hints and not called([id_column], names.ID):
+            numbering.refuse_table_without_ids(id_column, ends)
+        nodes, id_column = _without_totals(nodes, id_column, ends)
+    else:
+        id_column = _row_numbers(nodes, 0)
+        _, *ends = choose_columns(edges, Table(nodes.path, [id_column]), hints, older)
+        start = numbering.first_number(ends, len(nodes), nodes.path, hints, older)
+        id_column, guesses["numbering"] = _row_numbers(nodes, start), f"from-{start}"
+    ids = unique_ids(id_column)
+    notes = [] if has_ids else [f"the nodes have no ids, and are numbered from {ids[0]}"]
+
+    cells = ends
+    if has_ids and hints.get("numbering") in numbering.STARTS:
+        cells = [numbering.as_ids(end, numbering.STARTS[hints["numbering"]], ids) for end in ends]
+    numbers, everyone = _mentions(cells, ids)
+    if "second_kind" not in hints and (before := older.get("second_kind")) in [end.name for end in ends]:
+        hints = {**hints, "second_kind": before}
+    other = second_kind(edges, ends, numbers, id_column, everyone, hints)
+    own = [at for at, end in enumerate(ends) if end is not other]
+    kept = None
+    if any(numbers[at].max() >= len(ids) for at in own):
+        kept = _settle_strangers(
+            edges, [ends[at] for at in own], [numbers[at] for at in own], id_column, everyone, hints
+        )
+    if kept is not None:
+        at_ends = [edges.columns.index(end) for end in ends]
+        edges, numbers = edges.without(~kept, "edges to unknown ids"), [part[kept] for part in numbers]
+        ends = [edges.columns[at] for at in at_ends]
+    if other:
+        everyone = _set_apart(ends[1 - own[0]], numbers[1 - own[0]], everyone)
+        guesses["second_kind"] = other.name
+        notes.append(f"'{other.name}' names a second kind of node, with ids such as {shown(everyone[-1].as_py())}")
+    if len(everyone) > len(ids):
+        numbers, everyone = _without_unnamed(numbers, everyone, len(ids))
+
+    columns = [column for column in nodes.columns if column is not id_column]
+    if added := len(everyone) - len(ids):
+        rows = np.r_[np.arange(len(ids)), np.full(added, -1)]
+        columns, id_column = [column.take(rows) for column in columns], replace(id_column.take(rows), values=everyone)
+        notes.append(f"nodes: added because an edge names them: {added:,}")
+    guesses = {"id": has_ids and id_column.name, "source": ends[0].name, "target": ends[1].name, **guesses}
+    weight, weight_notes = _weight_column(edges, ends, hints, older)
     if weight:
         guesses["weight"] = weight.name
-        notes.append(f"edge weights are from '{weight.name}', divided by their mean")
-    if unused := [column.name for column in others if column is not weight]:
-        notes.append(f"edge columns not used (name one as `weight` to use it): {listed(unused)}")
-    return RawGraph(
+    skipped = [f"{role}: {note}" for role, table in (("edges", edges), ("nodes", nodes)) for note in table.notes]
+    return Joined(
         nodes.path,
-        ids,
-        sources,
-        targets,
+        everyone,
+        numbers[0],
+        numbers[1],
         _weights(weight, hints) if weight else None,
-        columns=[column for column in nodes.columns if column is not id_column],
+        columns=columns,
         id_columns=[id_column],
         has_header=nodes.has_header,
         guesses=guesses,
-        notes=notes,
+        notes=skipped + notes + weight_notes,
+        added=added,
     )
 
 
-def _reconciled(
-    edges: Table, ends: list[int], nodes: Table, id_position: int, unknown: str | None
-) -> tuple[Table, Table]:
-    """Both tables, less a last row of totals, and with unknown ids dealt with as the spec says."""
-    mentioned = pa.chunked_array([edges.columns[end].text() for end in ends])
-    last = nodes.columns[id_position].text()[-1].as_py()
-    if word(last) in _TOTALS and pc.index(mentioned, last).as_py() < 0:
-        nodes = nodes.without(np.arange(len(nodes)) == len(nodes) - 1, f"rows of totals ({shown(last)})")
-    if unknown not in ("add", "drop"):
-        return edges, nodes
-
-    ids = nodes.columns[id_position].text()
-    strangers = _find(mentioned, ids).is_null().to_numpy()
-    if unknown == "drop":
-        return edges.without(strangers.reshape(2, -1).any(axis=0), "edges to unknown ids"), nodes
-    new = mentioned.filter(pc.and_(strangers, pc.not_equal(mentioned, ""))).unique()
-    columns = [column.take(np.r_[np.arange(len(ids)), np.full(len(new), -1)]) for column in nodes.columns]
-    columns[id_position] = replace(columns[id_position], values=pa.concat_arrays([ids, new]))
-    return edges, replace(
-        nodes, columns=columns, notes=[*nodes.notes, f"added because an edge names them: {len(new):,}"]
-    )
+def _row_numbers(nodes: Table, start: int) -> Column:
+    return Column("row number", counted(start, len(nodes)), nodes.path, nodes.columns[0].rows)
 
 
-def unique_ids(column: Column) -> pa.Array:
-    ids = column.text()
-    if (position := first(pc.equal(ids, ""))) is not None:
-        raise InputError(f"{column.place(position)}: the id is empty. Give the node an id, or delete the row.")
-    earliest = np.asarray(pc.index_in(ids, ids))
-    if (position := first(earliest != np.arange(len(ids)))) is not None:
-        earlier = f"{column.unit} {column.rows[earliest[position]]}"
-        raise column.error(position, f"is already the id of {earlier}. Keep one of them, or state another `id`.")
-    return ids
+def _without_totals(nodes: Table, ids: Column, ends: Sequence[Column]) -> tuple[Table, Column]:
+    last = ids.text()[-1].as_py()
+    if word(last) not in _TOTALS or any(pc.index(end.text(), last).as_py() >= 0 for end in ends):
+        return nodes, ids
+    shorter = nodes.without(np.arange(len(nodes)) == len(nodes) - 1, f"rows of totals ({shown(last)})")
+    return shorter, shorter.columns[nodes.columns.index(ids)]
 
 
-def _find(text: pa.ChunkedArray, ids: pa.Array) -> pa.ChunkedArray:
-    found = pc.index_in(text, ids)
-    if found.null_count:  # macOS writes an accent as a character of its own
-        found = pc.coalesce(found, pc.index_in(pc.utf8_normalize(text, "NFD"), pc.utf8_normalize(ids, "NFD")))
-    return found
+def _mentions(ends: Sequence[Column], ids: pa.Array) -> tuple[list[np.ndarray], pa.Array]:
+    """The ids followed by the unknown cells, and each end's positions among those."""
+    cells = pa.chunked_array([end.text() for end in ends])
+    numbers = positions(cells, ids)
+    if (unknown := numbers < 0).any():
+        strangers = cells.filter(unknown).combine_chunks().dictionary_encode()
+        # Only the ids tell a remark in `b # checked` from an id such as `Flat # 4`.
+        meant = positions(pc.replace_substring_regex(strangers.dictionary, r"\s+#.*", ""), ids)
+        new = meant < 0
+        meant[new] = len(ids) + np.arange(new.sum())
+        numbers[unknown] = meant[np.asarray(strangers.indices)]
+        ids = pa.concat_arrays([ids, strangers.dictionary.filter(new)])
+    return np.split(numbers, 2), ids
 
 
-def node_numbers(columns: list[Column], ids: pa.Array, nodes: Path) -> list[np.ndarray]:
-    """Each column's ids as positions in `ids`, all found in one pass."""
-    found = _find(pa.chunked_array([column.text() for column in columns]), ids)
-    numbers = np.split(found.fill_null(-1).to_numpy(), len(columns))
-    unknown = [(position, at) for at, part in enumerate(numbers) if (position := first(part < 0)) is not None]
-    if unknown:
-        position, at = min(unknown)
-        value = columns[at].text()[position].as_py()
-        if not value:
-            raise InputError(f"{columns[at].place(position)}: the id is empty. Fill it in, or delete the row.")
-        alike = _alike(value, ids)
+def _settle_strangers(
+    edges: Table, ends: list[Column], numbers: list[np.ndarray], ids: Column, everyone: pa.Array, hints: Hints
+) -> np.ndarray | None:
+    """Refuse unknown ids, or flag the edges to keep if some are dropped. Signs of wrong ends are always refused."""
+    listed_ids, choice = ids.text(), hints.get("unknown_ids")
+    unknown = [part >= len(listed_ids) for part in numbers]
+    if "numbering" not in hints:
+        named = everyone.take(np.unique(np.concatenate([np.unique(part) for part in numbers])))
+        numbering.refuse_places_as_ids(ends, named, listed_ids, ids.path)
+
+    foreign = [end for end, flags in zip(ends, unknown, strict=True) if flags.all()]
+    state_ends = "state the ends as `source` and `target`, and the nodes' column as `id`."
+    if len(foreign) == len(ends):
+        advice = f"No edge names a node of its column '{ids.name}'. Check the files, or {state_ends}"
+    elif choice == "drop" and not foreign:
+        return ~np.logical_or.reduce(unknown)
+    elif choice == "add":
+        for end in ends:
+            _require_filled(end)
+        return None
+    elif foreign:
+        name = foreign[0].name if edges.has_header else foreign[0].number
         advice = (
-            f"It has {shown(alike)}, and ids are compared as text: write them alike in both files."
-            if alike
-            else "Add the node there, or delete this row. For edges, `unknown_ids: add` or `unknown_ids: drop` does so."
+            f"Nor is any other cell of '{foreign[0].name}'. If that is no end of the edges, {state_ends} If it names "
+            f"another kind of node, state {setting('second_kind', name)}."
         )
-        more = f" ({found.null_count:,} unknown in all)" if found.null_count > 1 else ""
-        raise columns[at].error(position, f"is not an id in {nodes}{more}. {advice}")
-    return numbers
+    else:
+        advice = "Add the node there, or delete this row. For edges, `unknown_ids: add` or `unknown_ids: drop` does so."
+        if len(edges.columns) > 2 and max(flags.mean() for flags in unknown) > 0.5:
+            advice = f"If '{ends[0].name}' and '{ends[-1].name}' are not the ends, {state_ends} Otherwise: {advice}"
+    position, at = min((position, at) for at, flags in enumerate(unknown) if (position := first(flags)) is not None)
+    raise unknown_id(ends[at], position, listed_ids, ids.path, int(sum(map(np.sum, unknown))), advice)
 
 
-def _alike(value: str, ids: pa.Array) -> str | None:
-    def loosely(text: str) -> str | float:
-        is_number = re.fullmatch(r"-?\d+(\.\d*)?([eE][-+]?\d+)?", text)
-        return float(text) if is_number else unicodedata.normalize("NFKC", text).casefold()
-
-    wanted = loosely(value)
-    return next((other for other in ids.to_pylist() if loosely(other) == wanted), None)
+def _require_filled(end: Column) -> None:
+    if (position := first(pc.equal(end.text(), ""))) is not None:
+        raise InputError(f"{end.place(position)}: the id is empty. Fill it in, or delete the row.")
 
 
-def _ends(edges: Table, hints: Hints) -> tuple[Column, Column]:
-    columns = edges.columns
-    if len(columns) < 2:
-        raise InputError(
-            f"{edges.path} has one column, and an edge needs two ids. Put a comma, semicolon, tab or space between."
-        )
-    given = {key: stated(columns, key, hints[key], edges.path) for key in ("source", "target") if key in hints}
-    usual = [end for pair in names.ENDS for end in _both(columns, pair)]
-    numbers_rows = (
-        edges.has_header and len(columns) > 2 and word(columns[0].name) in (*names.ROW_NUMBER, "id", "edgeid")
-    )
-    rest = (column for column in dict.fromkeys([*usual, *columns[numbers_rows:]]) if column not in given.values())
-    return given.get("source") or next(rest), given.get("target") or next(rest)
+def _set_apart(end: Column, numbers: np.ndarray, everyone: pa.Array) -> pa.Array:
+    """Give the nodes of this end ids of their own, such as `item:7`, and change its `numbers` to those."""
+    _require_filled(end)
+    used, inverse = np.unique(numbers, return_inverse=True)
+    new = pc.binary_join_element_wise(kind_name(end), everyone.take(used), ":")
+    if (taken := first(pc.is_in(new, everyone))) is not None:
+        raise end.error(first(inverse == taken) or 0, f"would become {shown(new[taken])}, which is an id already.")
+    numbers[:] = len(everyone) + inverse
+    return pa.concat_arrays([everyone, new])
 
 
-def _both(columns: list[Column], pair: tuple[str, str]) -> list[Column]:
-    found = [column for name in pair if (column := called(columns, [name]))]
-    return found if len(found) == 2 else []
+def _without_unnamed(numbers: list[np.ndarray], everyone: pa.Array, known: int) -> tuple[list[np.ndarray], pa.Array]:
+    """Of the nodes past the `known` ones, keep those that an edge still names."""
+    kept = np.arange(len(everyone)) < known
+    for part in numbers:
+        kept[part] = True
+    renumbered = kept.cumsum(dtype=np.int32) - 1
+    return [renumbered[part] for part in numbers], everyone.filter(kept)
 
 
-def _id_column(nodes: Table, source: Column, hints: Hints) -> Column:
-    """The first column, unless it only numbers the rows or the edges plainly use another."""
-    if "id" in hints:
-        return stated(nodes.columns, "id", hints["id"], nodes.path)
-    columns = [column for column in nodes.columns if not column.is_nested] or nodes.columns
-    named = called(columns, names.ID)
-    if named and nodes.has_header and word(columns[0].name) in names.ROW_NUMBER:
-        return named
-    used = source.text()[:: len(source.rows) // 1000 + 1].unique()
-
-    def share_found(column: Column) -> float:
-        return pc.is_in(used, column.text()).true_count / len(used)
-
-    if not named and share_found(columns[0]) == 1:
-        return columns[0]
-    candidates = dict.fromkeys([columns[0], *filter(None, [named]), *columns[:20], *columns[-3:]])
-    distinct = [column for column in candidates if column is named or len(column.text().unique()) > 0.9 * len(nodes)]
-    return max(distinct, key=share_found, default=columns[0])
+def _weight_column(edges: Table, ends: Sequence[Column], hints: Hints, older: Hints) -> tuple[Column | None, list[str]]:
+    others = [column for column in edges.columns if column not in ends]
+    weight = next((column for column in others if column.name == older.get("weight")), called(others, names.WEIGHT))
+    if "weight" in hints:
+        weight = stated(edges.columns, "weight", hints["weight"], edges.path) if hints["weight"] else None
+    notes = [f"edge weights are from '{weight.name}', divided by their mean"] if weight else []
+    if unused := [column.name for column in others if column is not weight]:
+        notes.append(f"edge columns not used (name one as `weight` to use it): {listed(unused)}")
+    return weight, notes
 
 
 def _weights(column: Column, hints: Hints) -> np.ndarray:

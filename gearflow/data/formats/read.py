@@ -1,5 +1,6 @@
 """Choosing the reader for a user's files."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from gearflow.catalogue.datasets import Dataset
@@ -7,6 +8,8 @@ from gearflow.data.columns.assemble import RawGraph, assemble
 from gearflow.data.columns.column import Hints
 from gearflow.data.file_size import require_readable_size
 from gearflow.data.formats.arrays import read_archive
+from gearflow.data.formats.matching.exports import without_bookkeeping
+from gearflow.data.formats.matching.newer import require_weights, without_new_weights
 from gearflow.data.formats.opening import kind
 from gearflow.data.formats.tables import read_tables
 from gearflow.data.formats.whole.markup import read_gexf, read_gml, read_graphml
@@ -21,21 +24,26 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     files, hints = dataset.files, dataset.hints
     for path in files.values():
         require_readable_size(path)
+    raw = _raw(files, without_new_weights(hints, like), like)
+    require_weights(raw, files.get("edges") or files["file"], hints, like)
+    return assemble(raw if like else without_bookkeeping(raw, hints), hints, like)
+
+
+def _raw(files: Mapping[str, Path], hints: Hints, like: Graph | None) -> RawGraph:
     if "file" not in files:
-        return assemble(read_tables(files, hints), hints, like)
+        return read_tables(files, hints, like)
+    path = files["file"]
+    if kind(path) == ".xlsx":
+        return read_tables({"edges": path, "nodes": path}, hints, like)
     if like is not None:  # the model needs its columns, though they may describe a drawing
         hints = {**hints, "keep": [*hints.get("keep", ()), *(known["name"] for known in like.encoding["features"])]}
-    reader = _WHOLE_GRAPH.get(kind(files["file"]))
+    reader = _WHOLE_GRAPH.get(kind(path))
     if reader is None:
         raise InputError(
-            f"{files['file']} is not a whole graph, which ends in {', '.join(_WHOLE_GRAPH)}. "
+            f"{path} is not a whole graph, which ends in {', '.join(_WHOLE_GRAPH)} or .xlsx. "
             "Give tables as `edges` and `nodes`."
         )
-    return assemble(reader(files["file"], hints), hints, like)
-
-
-def _read_workbook(path: Path, hints: Hints) -> RawGraph:
-    return read_tables({"edges": path, "nodes": path}, hints)
+    return reader(path, hints)
 
 
 _WHOLE_GRAPH = {
@@ -49,5 +57,4 @@ _WHOLE_GRAPH = {
     ".net": read_pajek,
     ".paj": read_pajek,
     ".mat": read_matlab,
-    ".xlsx": _read_workbook,
 }

@@ -1,124 +1,124 @@
-"""A graph given as an edge table, a node table and perhaps a file of features."""
+"""A graph given as a file of edges, a file of nodes and perhaps a file of features."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import coo_array
 
 from gearflow.data.columns import names
-from gearflow.data.columns.assemble import RawGraph
-from gearflow.data.columns.column import Column, Hints, Table, called, distinct_names, word
-from gearflow.data.columns.numbers import as_numbers
-from gearflow.data.formats.arrays import read_matrix
+from gearflow.data.columns.column import Hints, Table, called
 from gearflow.data.formats.grid import Grid
-from gearflow.data.formats.joining import join, node_numbers, unique_ids
-from gearflow.data.formats.opening import kind, open_table
+from gearflow.data.formats.joining import Joined, join
+from gearflow.data.formats.layouts.adjacency import Adjacency
+from gearflow.data.formats.layouts.edge_file import mentions, open_edges
+from gearflow.data.formats.layouts.feature_file import add_features
+from gearflow.data.formats.layouts.headers import below_header
+from gearflow.data.formats.layouts.nodes import open_nodes
+from gearflow.data.formats.matching import numbering
+from gearflow.data.formats.matching.ends import id_column
+from gearflow.data.formats.matching.exports import own_part
+from gearflow.data.formats.matching.ids import counted, unique_ids
+from gearflow.data.formats.matching.newer import edges_unchanged, guesses_of, rows_as_before
+from gearflow.data.graph import Graph
 from gearflow.errors import InputError
 
+_IN_WORDS = {
+    "rows": "a row of sources and a row of targets",
+    "matrix": "an adjacency matrix",
+    "neighbours": "lists of neighbours",
+    "sif": "SIF",
+}
 
-def read_tables(files: Mapping[str, Path], hints: Hints) -> RawGraph:
-    edge_cells, node_cells = (open_table(files[role], role, hints) for role in ("edges", "nodes"))
 
-    def is_edge(row: list[str]) -> bool:
-        return any(_mentions(node_cells, cell, 1) or _recurs(edge_cells, cell) for cell in row[:2])
+def read_tables(files: Mapping[str, Path], hints: Hints, like: Graph | None = None) -> Joined:
+    older = guesses_of(like)
+    if older.get("id") is False:
+        hints = {"id": False, **hints}
+    node_file = open_nodes(files["nodes"], hints)
+    if node_file.only_labels:
+        hints = {**hints, "id": False}
+    layout, edges = open_edges(files["edges"], node_file, hints, older)
 
-    edges = _below_header(edge_cells, "edges", hints, is_edge)
-    nodes = _below_header(node_cells, "nodes", hints, lambda row: _mentions(edges, row[0], 2))
-    if isinstance(edge_cells, Grid) and isinstance(node_cells, Grid):
+    def is_node(row: list[str]) -> bool:
+        if isinstance(edges, Table):
+            return mentions(edges, row[0], 2)
+        return edges.row_ids is not None and pc.index(edges.row_ids, row[0]).as_py() >= 0
+
+    nodes = own_part(below_header(node_file.cells, "nodes", hints, is_node), "nodes")
+    stated, notes = dict(hints), []
+    if isinstance(edges, Adjacency):
+        if edges.row_ids is None or edges.column_ids is None:
+            ids, how = _ids_of_rows(edges, nodes, hints, like)
+            notes.append(f"the matrix has no ids, and is matched to nodes by {how} order")
+            stated["numbering"] = hints.get("numbering", "from-0") if hints.get("id") is False else "ids"
+            edges = edges.table(ids, ids, hints)
+        else:
+            edges = edges.table(edges.row_ids, edges.column_ids, hints)
+        stated["weight"] = len(edges.columns) > 2 and "weight"
+    elif isinstance(node_file.cells, Grid):
         edges, nodes = _without_comments(edges, nodes)
-    raw = join(edges, nodes, hints)
-    raw.notes.append("ids are from '{id}', and edges join '{source}' and '{target}'".format_map(raw.guesses))
-    if "features" in files:
-        _add_features(raw, files["features"], hints)
+    if layout != "table":
+        stated |= {"source": "source", "target": "target"}
+
+    raw = join(edges, nodes, stated, older)
+    ids_from = f"ids are from '{raw.guesses['id']}', and " if raw.guesses["id"] else ""
+    if layout == "table":
+        raw.notes.append(ids_from + "edges join '{source}' and '{target}'".format_map(raw.guesses))
+    else:
+        raw.notes += [f"{ids_from}the edges are read as {_IN_WORDS[layout]}", *notes]
+        unstated = ("source", "target", "weight") if layout == "matrix" else ("source", "target")
+        raw.guesses = {key: value for key, value in raw.guesses.items() if key not in unstated} | {"layout": layout}
+    if like and raw.guesses["id"] and hints.get("numbering") in numbering.STARTS and layout != "matrix":
+        _follow_older_rows(raw, files["edges"], hints, like)
+    if features := files.get("features", files["nodes"] if node_file.has_pairs else None):
+        add_features(raw, features, hints, like)
     return raw
 
 
-def _mentions(cells: Grid | Table, cell: str, columns: int) -> bool:
-    if isinstance(cells, Grid):
-        return cells.count(cell, columns, start=cells.first_full_row + 1) > 0
-    return bool(cell) and any(pc.index(column.text(), cell).as_py() >= 0 for column in cells.columns[:columns])
+def _ids_of_rows(matrix: Adjacency, nodes: Table, hints: Hints, like: Graph | None) -> tuple[pa.Array, str]:
+    """The id of each row of a matrix that has none, and by which order it was found."""
+    if matrix.size != len(nodes):
+        raise InputError(
+            f"{matrix.path} is a matrix of {matrix.size:,} nodes with no ids, and {nodes.path} has {len(nodes):,}. "
+            "Give one row for each node."
+        )
+    if hints.get("id") is False:
+        return counted(numbering.STARTS.get(hints.get("numbering", ""), 0), len(nodes)), "row"
+    column = id_column(nodes, [], hints, guesses_of(like))
+    if "id" not in hints and not called([column], names.ID):
+        numbering.refuse_table_without_ids(column, [])
+    ids, key = unique_ids(column), "matrix_rows"
+    rows = numbering.row_of_nodes(ids, nodes.path, matrix.path, key, hints, doubt_from_1=True)
+    how = "id" if hints.get(key) == "id" else "row"
+    if like and how == "row":
+        before = rows_as_before(ids, like, matrix.path, key, hints, partial(edges_unchanged, matrix.entries, like))
+        if (before != rows).any():
+            rows, how = before, "the older version's"
+    return ids.take(np.argsort(rows)), how
 
 
-def _recurs(edges: Grid | Table, cell: str) -> bool:
-    return isinstance(edges, Grid) and word(cell) not in names.IN_HEADERS and edges.count(cell, 2) > 1
+def _follow_older_rows(raw: Joined, path: Path, hints: Hints, like: Graph) -> None:
+    """Edges that count the node table's rows may still count those of the older table."""
+    entries = coo_array((np.ones(len(raw.source)), (raw.source, raw.target)), shape=(len(raw.ids),) * 2)
+    rows = rows_as_before(raw.ids, like, path, "numbering", hints, partial(edges_unchanged, entries, like))
+    if (rows != np.arange(len(rows))).any():
+        node_of_row = np.argsort(rows)
+        raw.source, raw.target = node_of_row[raw.source], node_of_row[raw.target]
+        raw.notes.append("the edges are unchanged, and count the nodes in the older version's order")
 
 
 def _without_comments(edges: Table, nodes: Table) -> tuple[Table, Table]:
     """A whole row that begins with # is a comment, unless both files have such an id, as they would for hashtags."""
-    edge_rows, node_rows = (np.asarray(pc.starts_with(table.columns[0].values, "#")) for table in (edges, nodes))
+    if any(column.values.type != pa.string() for column in edges.columns):
+        return edges, nodes
+    edge_rows, node_rows = (np.asarray(pc.starts_with(table.columns[0].text(), "#")) for table in (edges, nodes))
     if edge_rows.any() or node_rows.any():
         cells = pa.concat_arrays([column.values for column in nodes.columns])
         tags = cells.filter(pc.starts_with(cells, "#"))
         if any(pc.is_in(column.values, tags).true_count for column in edges.columns):
             return edges, nodes
     return edges.without(edge_rows, "comments"), nodes.without(node_rows, "comments")
-
-
-def _below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callable[[list[str]], bool]) -> Table:
-    if isinstance(cells, Table):
-        return cells
-    header = hints.get("header")
-    stated_names = [str(hints[key]) for key in ("id", "label", "source", "target", "weight") if hints.get(key)]
-    return cells.table(header.get(role) if isinstance(header, Mapping) else header, stated_names, is_data)
-
-
-def _add_features(raw: RawGraph, path: Path, hints: Hints) -> None:
-    if kind(path) in (".npy", ".npz"):
-        matrix = read_matrix(path)
-        order = _row_order(raw, path, matrix.shape[0], hints)
-        columns = [Column("features", matrix[order], path, order)]
-    else:
-        cells = open_table(path, "features", hints)
-        table = _below_header(cells, "features", hints, lambda row: pc.index(raw.ids, row[0]).as_py() >= 0)
-        raw.notes += [f"features: {note}" for note in table.notes]
-        id_column = _id_column(table, raw)
-        if id_column is None:
-            order = _row_order(raw, path, len(table), hints)
-        else:
-            unique_ids(id_column)
-            order = np.full(len(raw.ids), -1)
-            order[node_numbers([id_column], raw.ids, raw.path)[0]] = np.arange(len(table))
-            if absent := len(raw.ids) - len(table):
-                raw.notes.append(f"nodes with no entry among the features, which are gaps there: {absent:,}")
-        prefix = "" if table.has_header else "features "
-        columns = [replace(c.take(order), name=prefix + c.name) for c in table.columns if c is not id_column]
-    new_names = distinct_names(column.name for column in [*raw.columns, *columns])[len(raw.columns) :]
-    raw.columns += [replace(column, name=name) for column, name in zip(columns, new_names, strict=True)]
-
-
-def _id_column(table: Table, raw: RawGraph) -> Column | None:
-    """The column of a feature table that holds ids, if it has one."""
-    single = [column for column in table.columns if not column.is_nested]
-    if table.has_header and (named := called(single, (word(raw.guesses["id"]), *names.ID))):
-        return named
-    if not single or len(table.columns) == 1:
-        return None
-    values = single[0].text().unique()
-    # Names that match no node are still ids, and must be refused: the rows' order may not be the nodes'.
-    are_names = len(values) == len(table) > 2 and as_numbers(single[0], {})[1].all()
-    return single[0] if are_names or 2 * pc.is_in(values, raw.ids).true_count > len(table) else None
-
-
-def _row_order(raw: RawGraph, path: Path, rows: int, hints: Hints) -> np.ndarray:
-    """Which row of features without ids belongs to each node."""
-    nodes = len(raw.ids)
-    if rows != nodes:
-        raise InputError(
-            f"{path} has {rows:,} rows and no ids, and {raw.path} has {nodes:,} nodes. Give one row for each node."
-        )
-    in_table_order = np.arange(nodes)
-    by_id = np.asarray(pc.index_in(raw.ids, pa.array(in_table_order).cast(pa.string())).fill_null(-1))
-    numbered = (by_id >= 0).all()
-    choice = hints.get("feature_rows")
-    if choice == "id" and not numbered:
-        raise InputError(f"{raw.path}: `feature_rows: id` needs the ids 0 to {nodes - 1}, which these are not.")
-    if choice is None and numbered and (by_id != in_table_order).any():
-        raise InputError(
-            f"{path} has no ids, and {raw.path} lists the ids 0 to {nodes - 1} out of order. State `feature_rows: id` "
-            "if row i belongs to id i, or `feature_rows: table` if the rows follow the node table."
-        )
-    raw.notes.append(f"features have no ids, and are matched to nodes by {'id' if choice == 'id' else 'row'} order")
-    return by_id if choice == "id" else in_table_order

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gearflow.catalogue.datasets import BUILTIN, Dataset
-from gearflow.catalogue.kinds import PYG_CLASS, Anything, Choice, Flag, Invalid, Kind, record
+from gearflow.catalogue.kinds import PYG_CLASS, Anything, Choice, Flag, Invalid, Kind, Number, record
 from gearflow.catalogue.options import OPTIONS
 from gearflow.common.suggestions import file_fault, suggest
 from gearflow.spec.parsing.inherit import read_layers
@@ -40,7 +40,7 @@ def _column(node: Node) -> str:
     return node.text
 
 
-def _weight(node: Node) -> str | bool:
+def _column_or_none(node: Node) -> str | bool:
     return False if node.value is False or (node.value is None and node.text) else _column(node)
 
 
@@ -86,11 +86,13 @@ def _of_kind(kind: Kind, help: str) -> Hint:
 _LIST = {"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]}
 _HEADER = {"anyOf": [Flag().schema(), record(dict.fromkeys(TABLES, Flag().schema()), [])]}
 HINTS = {
-    "id": Hint(_column, SCALAR, "The column of node ids, by name. Without a header, columns are numbered from 1."),
+    "id": Hint(
+        _column_or_none, SCALAR, "The column of node ids, by name or by its number from 1, or `false` for none."
+    ),
     "label": Hint(_column, SCALAR, "The column of labels."),
     "source": Hint(_column, SCALAR, "The column where an edge starts."),
     "target": Hint(_column, SCALAR, "The column where an edge ends."),
-    "weight": Hint(_weight, SCALAR, "The column of edge weights, or `false` to ignore weights."),
+    "weight": Hint(_column_or_none, SCALAR, "The column of edge weights, or `false` to ignore weights."),
     "ignore": Hint(_texts, _LIST, "Columns that are not features."),
     "keep": Hint(_texts, _LIST, "Columns to use as features although they look like a leak."),
     "categorical": Hint(_texts, _LIST, "Columns whose numbers are categories."),
@@ -106,6 +108,12 @@ HINTS = {
     "encoding": Hint(_encoding, {"type": "string"}, "The text files' encoding."),
     "header": Hint(_header, _HEADER, "Whether tables have a header: for all, or as in `{edges: false}`."),
     "feature_rows": _of_kind(Choice(("table", "id")), "Whether feature rows follow the node table, or the ids."),
+    "feature_layout": _of_kind(Choice(("ids", "rows", "triples", "pairs")), "How a text file lays out the features."),
+    "features_from": _of_kind(Number(0, 1, whole=True), "The number of the first feature in triples and pairs."),
+    "layout": _of_kind(Choice(("table", "rows", "matrix", "neighbours", "sif")), "How the edges are laid out."),
+    "matrix_rows": _of_kind(Choice(("table", "id")), "Whether an adjacency matrix follows the node table, or the ids."),
+    "numbering": _of_kind(Choice(("ids", "from-0", "from-1")), "Whether edges hold ids, or count the nodes' rows."),
+    "second_kind": Hint(_column_or_none, SCALAR, "The end whose ids are of another kind than the nodes', or `false`."),
     "unknown_ids": _of_kind(Choice(("refuse", "add", "drop")), "What to do with an edge to an id that no node has."),
     "pyg": Hint(_class_name, {"type": "string", "pattern": PYG_CLASS}, "A PyG dataset class, in place of files."),
     "arguments": Hint(_arguments, {"type": "object"}, "That class's arguments, without `root`."),

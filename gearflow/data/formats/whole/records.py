@@ -6,7 +6,8 @@ from typing import Any
 
 from gearflow.data.columns.assemble import RawGraph
 from gearflow.data.columns.column import Hints, called, from_records, listed, stated
-from gearflow.data.formats.joining import join, unique_ids
+from gearflow.data.formats.joining import join
+from gearflow.data.formats.matching.ids import unique_ids
 from gearflow.errors import InputError
 
 Node = tuple[Any, dict[str, Any]]

@@ -1,0 +1,1 @@
+"""The ways in which a file lays out edges, labels and features."""

@@ -1,0 +1,18 @@
+"""What the spec says of a file's header."""
+
+from collections.abc import Callable, Mapping
+
+from gearflow.data.columns.column import Hints, Table
+from gearflow.data.formats.grid import Grid
+
+
+def stated_header(hints: Hints, role: str) -> bool | None:
+    header = hints.get("header")
+    return header.get(role) if isinstance(header, Mapping) else header
+
+
+def below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callable[[list[str]], bool]) -> Table:
+    if isinstance(cells, Table):
+        return cells
+    stated_names = [str(hints[key]) for key in ("id", "label", "source", "target", "weight") if hints.get(key)]
+    return cells.table(stated_header(hints, role), stated_names, is_data)

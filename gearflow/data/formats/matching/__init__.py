@@ -1,0 +1,1 @@
+"""Telling which node the cells of another file mean."""
