@@ -75,7 +75,7 @@ def run_members(run_id: str, weights: bool) -> dict[str, bytes | Path]:
 
 def packed_runs(run_ids: Iterable[str], shown: Shown) -> dict[str, bytes | Path]:
     """The member of a lean export. Each of its lines is [name, value] for a JSON file of one of these finished runs."""
-    lines = []
+    lines: list[list[Any]] = []
     for run_id in run_ids:
         for name, content in run_members(run_id, weights=False).items():
             if isinstance(content, bytes):

@@ -24,7 +24,7 @@ class Shown:
 
 
 def lean_history(history: Mapping[str, Any], run_id: str, shown: Shown) -> dict[str, Any]:
-    curves = {name: _rounded(values) if run_id in shown.curves else [] for name, values in history["curve"].items()}
+    curves = {name: _rounded(values if run_id in shown.curves else []) for name, values in history["curve"].items()}
     kept = history if run_id in shown.best else {"pairs": history["pairs"]}
     return {**kept, "curve": curves, LEAN: True}
 
@@ -41,9 +41,13 @@ def lean_results(results: Results, shown: Shown) -> Results:
         curves[name] = [np.array(_rounded(values) if is_drawn else [], np.float32) for is_drawn, values in kept]
     last = results.diagnostics.groupby("run_id").layer.max().to_dict()
     layers = [_lean_layer(row, row["layer"] == last[row["run_id"]]) for row in results.diagnostics.to_dict("records")]
-    thinned = {"curves": curves, "diagnostics": layers}
-    tables = {name: make_table(name, rows) for name, rows in thinned.items()}
-    return replace(results, **tables, study={**results.study, LEAN: True})
+    return replace(
+        results,
+        curves=make_table("curves", curves),
+        diagnostics=make_table("diagnostics", layers),
+        reliability=results.reliability[results.reliability.run_id.isin(shown.best)],
+        study={**results.study, LEAN: True},
+    )
 
 
 def _lean_layer(row: Mapping[str, Any], is_last: bool) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from gearflow.common.folders import IMPORTED, RESULTS, STATE
 from gearflow.errors import InputError
-from gearflow.report.cells import Cell, group
+from gearflow.report.cells import group
 from gearflow.report.evidence import Evidence
+from gearflow.report.tables.classes import best_cells
 from gearflow.results import archive
 from gearflow.results.folder import Results, read_results, write_results
 from gearflow.results.lean import Shown, lean_results
@@ -76,17 +77,13 @@ def _shown(studies: Sequence[Results]) -> Shown:
     """A figure of curves has the first seed of the cells that it declares, or else of each model's best setting."""
     shown = Shown()
     for evidence in map(Evidence, studies):
-        drawn = _best_cells(evidence, ("dataset", "model"))
+        by_model = group(evidence.cells, lambda cell: cell.key(("dataset", "model"))).values()
+        drawn = [found[0] for cells in by_model if (found := evidence.best(cells))]
         for figure in evidence.study["report"].get("figures", {}).values():
             drawn += evidence.select(figure.get("where")) if figure["kind"] == "curves" else []
         shown.curves |= {cell.runs[0]["run_id"] for cell in drawn if cell.runs}
-        shown.best |= {run["run_id"] for cell in _best_cells(evidence, ("dataset",)) for run in cell.runs}
+        shown.best |= {run["run_id"] for cell in best_cells(evidence) for run in cell.runs}
     return shown
-
-
-def _best_cells(evidence: Evidence, for_each: Sequence[str]) -> list[Cell]:
-    groups = group(evidence.cells, lambda cell: cell.key(for_each)).values()
-    return [found[0] for cells in groups if (found := evidence.best(cells))]
 
 
 def _study(plan: Plan, results: Results) -> Members:

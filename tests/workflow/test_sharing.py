@@ -168,7 +168,8 @@ def test_a_lean_export_shows_the_same(lean_and_whole, project, make_project, cli
     cli("report")
     assert sorted(map(len, reviewer.results().curves.val_score)) == [0, 0, 0, 3]
     ours, theirs = gather(reviewer.results()), gather(project.results())
-    assert ours.tables == theirs.tables
+    assert ours.tables == theirs.tables and "test-calibration" in ours.standard
+    assert reviewer.results().reliability.run_id.nunique() == 2
     assert {name: t.rows for name, t in ours.standard.items()} == {name: t.rows for name, t in theirs.standard.items()}
     for lean, whole in zip([*ours.figures, ours.curves], [*theirs.figures, theirs.curves], strict=True):
         for drawn, original in zip(lean.panels, whole.panels, strict=True):

@@ -89,7 +89,7 @@ def judge(evidence: Evidence, claim: Mapping[str, Any]) -> Judgement:
         findings = [
             _unsettled(f.case, f.interval, claim, Verdict.NOT_RUN, reason) if f.interval else f for f in findings
         ]
-    measure = _measure(claim)
+    measure = evidence.with_coverage(_measure(claim), list(dict.fromkeys(case.subject for case in cases)))
     caveat = " ".join(fairness_notes(evidence, [case.rivals for case in cases]))
     return Judgement(claim["says"], _test(claim, measure), measure, findings, caveat, _left_out(evidence, cases))
 

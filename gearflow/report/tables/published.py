@@ -37,7 +37,8 @@ class _Measured:
 def published_table(evidence: Evidence) -> Table:
     rows, records, footnotes, left_out = [], [], Footnotes(), []
     for reference in evidence.study["report"].get("reference", []):
-        measure, where = measure_of(reference["value"]), reference["where"]
+        where = reference["where"]
+        measure = evidence.with_coverage(measure_of(reference["value"]), [where["dataset"]])
         found = list(_measured(evidence, reference))
         if not found:
             left_out.append(reference)

@@ -214,7 +214,7 @@ class _Checker:
         margin = claim.get("margin", 0)
         is_score = "better" in claim and claim.get("value", USUAL_SCORE) in words.SHARES
         for key in ("margin", "by", "within"):
-            if is_score and _is_number(gap := claim.get(key)) and abs(gap) >= 1:
+            if is_score and _is_number(gap := claim.get(key, 0)) and abs(gap) >= 1:
                 self.complain((*place, key), f"scores lie in [0, 1]: for {gap:g} points write {gap / 100:g}.")
         if "by" in claim and margin > 0:
             self.complain((*place, "by"), "`by` and a positive `margin` both give the lead's size. Keep one.")
