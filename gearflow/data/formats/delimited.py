@@ -7,7 +7,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -46,16 +46,21 @@ def read_rows(text: str, delimiter: str | None = None) -> Rows:
         sample = [re.sub(r"\s[#%]+\s.*", "", line) for line in _sample(text)]
         spaced = sum(len(line.split()) > 1 for line in sample)
         delimiter = next((d for d in _DELIMITERS if 2 * sum(d in line for line in sample) > spaced), " ")
-    lines, rows = _lines(text)
+    pieces = list(_lines(text or "\n"))
+    cells = pa.concat_arrays([_filled_cells(lines, delimiter) for lines, _ in pieces])
+    return Rows(cells, np.concatenate([rows for _, rows in pieces]), delimiter)
+
+
+def _filled_cells(lines: pa.Array, delimiter: str) -> pa.ListArray:
     lines = pc.replace_substring_regex(lines, r'(^|\s+)[#%]+\s[^"]*$', "")
-    if '"' in text:
+    if pc.match_substring(lines, '"').true_count:
         cells = pa.array([_cells(line, delimiter) for line in lines.to_pylist()], pa.list_(pa.string()))
     else:
         cells = _split(lines, delimiter)
-    values = pc.utf8_trim(cells.flatten(), _PADDING).cast(pa.string())
+    values = pc.utf8_trim(cells.flatten(), _PADDING)
     filled = np.asarray(pc.not_equal(values, ""))
     offsets = np.r_[np.int32(0), filled.cumsum(dtype=np.int32)][cells.offsets]
-    return Rows(pa.ListArray.from_arrays(offsets, values.filter(filled)), rows, delimiter)
+    return pa.ListArray.from_arrays(offsets, values.filter(filled))
 
 
 def read_delimited(path: Path, text: str, role: str) -> Grid | Table:
@@ -193,12 +198,15 @@ def _parse(path: Path, data: bytes, delimiter: str, width: int, first_row: int) 
     return table.columns, rows
 
 
-def _lines(text: str) -> tuple[pa.Array, np.ndarray]:
-    """The lines that are no remarks, and their numbers."""
-    lines = pc.split_pattern(pa.array([text.removesuffix("\n")], pa.large_string()), "\n").flatten()
-    lines = pc.utf8_trim(lines, _PADDING)
-    kept = pc.invert(pc.match_substring_regex(lines, f"^{_REMARK}"))
-    return lines.filter(kept), np.flatnonzero(kept) + 1
+def _lines(text: str) -> Iterator[tuple[pa.Array, np.ndarray]]:
+    """The lines that are no remarks, and their numbers. They come in pieces, which saves memory."""
+    start, row = 0, 1
+    while start < len(text):
+        stop = text.find("\n", start + SAMPLE_CHARACTERS) + 1 or len(text)
+        lines = pc.utf8_trim(pc.split_pattern([text[start:stop].removesuffix("\n")], "\n").flatten(), _PADDING)
+        kept = pc.invert(pc.match_substring_regex(lines, f"^{_REMARK}"))
+        yield lines.filter(kept), np.flatnonzero(kept).astype(np.int32) + row
+        start, row = stop, row + len(lines)
 
 
 def _split(lines: pa.Array, delimiter: str, most: int | None = None) -> pa.ListArray:
@@ -209,22 +217,26 @@ def _split(lines: pa.Array, delimiter: str, most: int | None = None) -> pa.ListA
 
 def _with_attributes(path: Path, text: str, delimiter: str) -> Table:
     """NetworkX's lines, such as `0 1 {'weight': 2}`. The values are matched as text, and never evaluated."""
-    lines, rows = _lines(text)
-    filled = np.asarray(pc.not_equal(lines, ""))
-    lines, rows = lines.filter(filled), rows[filled]
-    cells = _split(lines, delimiter.replace("\t", " "), most=2)
-    whole = pc.and_(pc.equal(pc.list_value_length(cells), 3), pc.match_substring(lines, "}"))
-    if (at := first(pc.invert(whole))) is not None:
-        raise InputError(f"{path}, row {rows[at]}: {shown(lines[at])} is not two ids and {{...}}, as other rows are.")
-    del lines
-    source, target, data = (pc.utf8_trim(pc.list_element(cells, at), _PADDING).cast(pa.string()) for at in range(3))
-    del cells
-    data = data.dictionary_encode()
-    keys = dict.fromkeys(re.findall(r"'(\w+)': ", " ".join(data.dictionary[:SAMPLE_LINES].to_pylist())))
-    values = [source, target]
-    for key in (keys := keys | dict.fromkeys(["weight"] if "'weight': " in text else [])):
-        found = pc.extract_regex(data.dictionary, rf"'{key}': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)")
-        default = "1" if key == "weight" else ""  # as in NetworkX
-        values.append(pc.struct_field(found, "value").fill_null(default).take(data.indices))
-    columns = enumerate(zip(distinct_names(["", "", *keys]), values, strict=True), 1)
-    return Table(path, [Column(*named, path, rows, decimal=".", number=at) for at, named in columns], has_header=False)
+    keys = re.findall(r"'(\w+)': ", text[: 2**16])
+    defaults = dict.fromkeys(keys, "") | ({"weight": "1"} if "'weight': " in text else {})
+    pieces, numbers = [], []
+    for lines, rows in _lines(text):
+        filled = np.asarray(pc.not_equal(lines, ""))
+        lines, rows = lines.filter(filled), rows[filled]
+        cells = _split(lines, delimiter.replace("\t", " "), most=2)
+        whole = pc.and_(pc.equal(pc.list_value_length(cells), 3), pc.match_substring(lines, "}"))
+        if (at := first(pc.invert(whole))) is not None:
+            raise InputError(f"{path}, row {rows[at]}: {shown(lines[at])} is not two ids and {{...}}. Mend it.")
+        piece = [pc.utf8_trim(pc.list_element(cells, at), _PADDING) for at in (0, 1)]
+        data = pc.list_element(cells, 2).dictionary_encode()
+        for key, default in defaults.items():
+            found = pc.extract_regex(data.dictionary, rf"'{key}': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)")
+            piece.append(pc.struct_field(found, "value").fill_null(default).take(data.indices))
+        pieces.append(piece)
+        numbers.append(rows)
+    names, rows = distinct_names(["", "", *defaults]), np.concatenate(numbers)
+    columns = [
+        Column(name, pa.concat_arrays([piece[at] for piece in pieces]), path, rows, decimal=".", number=at + 1)
+        for at, name in enumerate(names)
+    ]
+    return Table(path, columns, has_header=False)

@@ -186,3 +186,11 @@ def test_facebook_codes_are_categories_and_zero_is_unknown(matlab):
     graph = matlab({"A": LINKS, "local_info": info}, label="gender")
     assert graph.labels.tolist() == [0, 1, -1, 0]
     assert {"major=code 7", "major=code 30"} <= set(graph.feature_names)
+
+
+def test_a_matlab_file_that_crashes_scipy_is_refused(read, tmp_path):
+    scipy.io.savemat(path := tmp_path / "g.mat", {"A": WEIGHTS})
+    doubles = np.array([9, WEIGHTS.nbytes], "u4").tobytes()
+    path.write_bytes(path.read_bytes().replace(doubles, b"\0" + doubles[1:]))  # a type of number that does not exist
+    with pytest.raises(InputError, match=r"g\.mat"):
+        read(file=path)

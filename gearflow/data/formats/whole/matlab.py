@@ -1,7 +1,10 @@
 """MATLAB files, with the variables that published benchmarks use."""
 
+import faulthandler
 import io
 import math
+import multiprocessing
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -67,8 +70,17 @@ def read_matlab(path: Path, hints: Hints) -> RawGraph:
 
 
 def _load(path: Path) -> dict[str, Any]:
+    """SciPy's reader crashes on some damaged files, so it runs in a process of its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), faulthandler.disable) as pool:
+        try:
+            return pool.submit(_variables, path, read_bytes(path)).result()
+        except BrokenProcessPool as error:
+            raise InputError(f"{path} is damaged, or does not fit in memory. Copy it again.") from error
+
+
+def _variables(path: Path, data: bytes) -> dict[str, Any]:
     """The matrices by name. SciPy builds no objects but arrays."""
-    file = io.BytesIO(read_bytes(path))
+    file = io.BytesIO(data)
     with reading(path, "a MATLAB file"):
         if scipy.io.matlab.matfile_version(file)[0] == 2:
             raise InputError(f"{path} is a MATLAB 7.3 file, which is not read. Save it again with save(..., '-v7').")
