@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from gearflow.data.matrices import dense
 from gearflow.errors import InputError
 from gearflow.prediction.member import Member
 from gearflow.prediction.occlusion import MOST_GROUPS, NEGLIGIBLE, Probe, mean_over_draws, strongest
+from gearflow.tasks.nodes import NodeTask
 
 SHOWN = 5
 
@@ -117,7 +119,11 @@ def _own_features(member: Member) -> np.ndarray:
 
 def _graph_features(member: Member) -> np.ndarray:
     """The place among the graph's features of each that the model is given."""
-    return _own_features(member)
+    kept = cast(NodeTask, member.task).kept_features
+    if kept is None:
+        return _own_features(member)
+    # Where it kept none, features that were computed from the edges stand in.
+    return kept if len(kept) else np.full_like(_own_features(member), -1)
 
 
 def _value(graph: Graph, node: int, column: Column) -> str:

@@ -13,7 +13,6 @@ from gearflow.prediction.decision import Rule, from_threshold
 from gearflow.prediction.member import Member
 from gearflow.prediction.stored import Chosen
 from gearflow.runs.prepared import make_task
-from gearflow.tasks.calibration import graph_classes
 
 FEWEST = 5
 """A precision needs this many flagged validation nodes, and a recall this many positive ones."""
@@ -71,7 +70,7 @@ def threshold_rule(goal: Goal, chosen: Chosen, old: Graph, diameter: int, tell: 
 
     first = next(members())
     stated = str(chosen.source.dataset.hints.get("positive"))
-    positive = old.class_names.index(stated) if stated in old.class_names else int(graph_classes(first.task)[1])
+    positive = old.class_names.index(stated) if stated in old.class_names else int(first.classes[1])
     with chosen.applying(first.run):
         validation, test = out_of_training(members(), old.labels == positive, positive)
     threshold = choose_threshold(validation, goal)

@@ -86,6 +86,7 @@ RUNS = pa.DataFrameSchema(
         "threads": _count(nullable=True),
         "path": _optional(_text(nullable=True)),
         "ignored_weights": _optional(pa.Column("bool")),
+        "left_out": _optional(_text(nullable=True)),
         "error": _text(nullable=True),
         "config": _text(),
         "code_hash": _text(),

@@ -21,7 +21,7 @@ _ALWAYS_SHOWN = [
 """These have a column even before any run has ended well."""
 _RECORDED = (
     *("status", "best_epoch", "epochs", "parameters", "train_seconds", "resumed", "timed_alone"),
-    *("device", "threads", "path", "ignored_weights", "error", "code_hash", "data_hash"),
+    *("device", "threads", "path", "ignored_weights", "left_out", "error", "code_hash", "data_hash"),
 )
 
 

@@ -54,6 +54,7 @@ class Record:
     threads: int | None = None
     path: str | None = None
     ignored_weights: bool = False
+    left_out: str | None = None
     sizes: Mapping[str, int] = field(default_factory=dict)
     """The bytes of each file that belongs to the record, by which a truncated one is noticed."""
     checksums: Mapping[str, int] = field(default_factory=dict)

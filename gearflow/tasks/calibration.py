@@ -92,11 +92,6 @@ def training_counts(task: Task) -> np.ndarray:
     return np.bincount(task.examples("train").truth, minlength=task.target.outputs)
 
 
-def graph_classes(task: Task) -> np.ndarray:
-    """The graph's number for the class of each output."""
-    return np.arange(task.target.outputs)
-
-
 def calibration_record(task: Task, outputs: Mapping[str, np.ndarray], balanced: bool) -> dict[str, Any]:
     """What a run keeps: its `calibration`, and its `reliability` without and with it. Only classes have them."""
     if not outputs or not isinstance(task.target, OneClass):
@@ -108,7 +103,7 @@ def calibration_record(task: Task, outputs: Mapping[str, np.ndarray], balanced: 
     return {
         "calibration": asdict(calibration),
         "reliability": {
-            "positive": int(graph_classes(task)[1]) if task.target.outputs == 2 else None,
+            "positive": int(task.target.classes[1]) if task.target.outputs == 2 else None,
             "raw": reliability(test, truth),
             "calibrated": reliability(calibrated, truth),
         },

@@ -32,6 +32,7 @@ def town(project):
     pd.DataFrame(
         {
             "id": [f"n{each}" for each in number],
+            "outcome": np.where(ill, "treated", "sent home"),  # a copy of the label, which the model is not given
             "height": random.normal(170, 10, 600).round(),
             "been": np.where(ill & (number % 4 == 1), "abroad", "home"),
             "colour": random.choice(["red", "green", "blue"], 600),
@@ -60,7 +61,8 @@ def test_the_planted_contact_and_column_come_first(project, cli, town, model, mo
         (first, points), *others = listed(said, heading).items()
         assert first == planted and points > 30
         assert all(abs(other) < points / 3 for name, other in others if name != "all")
-    assert "been (its own value home alone" in said
+    assert "been (its own value home alone" in said and "outcome" not in said
+    assert list(project.results().runs.left_out) == ["outcome"]
 
 
 def test_an_edges_effect_is_what_predict_gives_without_it(project, cli, monkeypatch):

@@ -19,6 +19,7 @@ def test_weights_are_refused_where_the_entry_asks_for_something_else(project, cl
         "ignore: [kind]": "`kind` is now listed under `ignore`",
         "label: kind, ignore: [B]": "`b` is now listed under `ignore`",
         "label: kind, categorical: [c]": "`c` is now listed under `categorical`",
+        "label: kind, text: [c]": "`c` is now listed under `text`",
         "label: kind, unlabelled: [toy]": "`toy` is now listed under `unlabelled`",
     }.items():
         state(keys)

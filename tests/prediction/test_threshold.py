@@ -42,15 +42,15 @@ def test_a_lucky_first_node_is_no_precision():
 
 @pytest.fixture
 def valves(project):
-    """A tenth are worn, and those read higher. The last third have no label."""
+    """A tenth are faulty, and those read higher. The last third have no label."""
     random = np.random.default_rng(0)
-    worn = random.random(1_500) < 0.1
-    table = pd.DataFrame({"id": range(1_500), "reading": random.normal(2.0 * worn), "other": random.random(1_500)})
-    table["state"] = np.where(table.id < 1_000, np.where(worn, "worn", "sound"), "")
+    faulty = random.random(1_500) < 0.1
+    table = pd.DataFrame({"id": range(1_500), "reading": random.normal(2.0 * faulty), "other": random.random(1_500)})
+    table["state"] = np.where(table.id < 1_000, np.where(faulty, "faulty", "sound"), "")
     table["part"] = np.array(["train", "train", "validation", "test"])[table.id % 4]
     table.to_csv("data/nodes.csv", index=False)
     pd.DataFrame({"source": table.id, "target": np.roll(table.id, 1)}).to_csv("data/edges.csv", index=False)
-    return table.assign(worn=worn)
+    return table.assign(faulty=faulty)
 
 
 def predictions(cli, *flags):
@@ -64,12 +64,12 @@ def test_balanced_weights_give_real_rates_and_still_find_the_rare_class(project,
     new = valves.state == ""
     for flags in ([], ["--refit"]):
         table, said = predictions(cli, *flags)
-        assert table.p_worn[new].mean() == pytest.approx(0.1, abs=0.03)
-        assert roc_auc_score(valves.worn[new], table.p_worn[new]) > 0.88
-        assert recall_score(valves.worn[new], table.predicted[new] == "worn") > 0.75
-        share = float(re.search(r"worn above ([\d.]+\d)", said)[1])
-        assert table.p_worn[table.predicted == "worn"].min() == pytest.approx(share, abs=0.005)
-        assert list(table.confidence) == list(table.p_worn.where(table.predicted == "worn", table.p_sound))
+        assert table.p_faulty[new].mean() == pytest.approx(0.1, abs=0.03)
+        assert roc_auc_score(valves.faulty[new], table.p_faulty[new]) > 0.88
+        assert recall_score(valves.faulty[new], table.predicted[new] == "faulty") > 0.75
+        share = float(re.search(r"faulty above ([\d.]+\d)", said)[1])
+        assert table.p_faulty[table.predicted == "faulty"].min() == pytest.approx(share, abs=0.005)
+        assert list(table.confidence) == list(table.p_faulty.where(table.predicted == "faulty", table.p_sound))
     assert "keeps the calibration from before" in said
 
 
@@ -79,14 +79,14 @@ def test_the_figures_are_those_of_the_file_and_test_labels_choose_nothing(projec
     table, said = predictions(cli, "--precision", "0.7")
     for part in ("validation", "test"):
         nodes = (valves.part == part) & (valves.state != "")
-        truth, flagged = valves.worn[nodes], table.predicted[nodes] == "worn"
+        truth, flagged = valves.faulty[nodes], table.predicted[nodes] == "faulty"
         precision, recall = precision_score(truth, flagged), recall_score(truth, flagged)
         assert re.search(rf"On the {part} nodes.*: precision {precision:.2f} .* recall {recall:.2f} ", said)
         assert precision >= 0.7 or part == "test"
 
     tested = (valves.part == "test") & (valves.state != "")
     valves.loc[tested, "state"] = np.roll(valves.state[tested], 1)
-    valves.drop(columns="worn").to_csv("data/nodes.csv", index=False)
+    valves.drop(columns="faulty").to_csv("data/nodes.csv", index=False)
     project.build()
     again, _ = predictions(cli, "--precision", "0.7")
     assert again.drop(columns="label").equals(table.drop(columns="label"))
@@ -101,7 +101,7 @@ def test_one_run_from_an_earlier_release_leaves_all_uncalibrated(project, cli, v
     write_record(run_id, read_record(run_id), {HISTORY: history, WEIGHTS: run_file(run_id, WEIGHTS).read_bytes()})
     table, said = predictions(cli)
     assert "not calibrated" in said and "--force --model mlp" in said
-    assert table.p_worn.mean() > 0.2 and list(table.predicted == "worn") == list(table.p_worn > 0.5)
+    assert table.p_faulty.mean() > 0.2 and list(table.predicted == "faulty") == list(table.p_faulty > 0.5)
     assert "needs calibrated probabilities" in cli("predict", "study", "--recall", "0.8", status=2)
 
 

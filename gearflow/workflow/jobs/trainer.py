@@ -128,6 +128,7 @@ class Trainer:
             threads=threads,
             path=outcome.path,
             ignored_weights=outcome.ignored_weights,
+            left_out=task.left_out or None,
         )
         calibration = calibration_record(task, outcome.outputs, settings.training.class_weight == "balanced")
         history = json.dumps({"curve": outcome.curve, "pairs": outcome.confusion, **calibration}).encode()
