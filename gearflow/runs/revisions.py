@@ -82,7 +82,11 @@ def revisions(parts: Iterable[PartName]) -> Code:
 def is_numerical(module: str) -> bool:
     """Whether an edit to this module could change a result, other than through a run's settings."""
     inner = module.removeprefix("gearflow.")
-    return inner not in _PLUMBING and any(f"{inner}.".startswith(f"{package}.") for package in _NUMERICAL)
+    return _is_within(inner, _NUMERICAL) and not _is_within(inner, _PLUMBING)
+
+
+def _is_within(module: str, packages: Iterable[str]) -> bool:
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
 
 
 @cache

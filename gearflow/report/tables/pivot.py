@@ -92,8 +92,9 @@ class _Scores:
             if not _has_no_depth(own[0]):
                 shown += own
                 continue
-            emphasis = {name: all(getattr(place, name) for place in own) for name in ("bold", "underlined")}
-            shown.append(replace(own[0], values=dict(zip(layout.dimensions, values, strict=True)), **emphasis))
+            bold, underlined = all(place.bold for place in own), all(place.underlined for place in own)
+            apart = dict(zip(layout.dimensions, values, strict=True))
+            shown.append(replace(own[0], values=apart, bold=bold, underlined=underlined))
         position = reading_order(self.cells, layout.dimensions, self.declared["order"])
         return sorted(shown, key=lambda place: position(place.key(layout.dimensions)))
 
