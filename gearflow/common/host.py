@@ -7,18 +7,20 @@ from pathlib import Path
 import psutil
 
 _CGROUP = Path("/sys/fs/cgroup")
+_MEMBERSHIPS = Path("/proc/self/cgroup")
 
 
 def cores() -> int:
-    """The cores that the process may use: its affinity, within a container's quota."""
+    """The cores that the process may use: its affinity, within the quota of a container or a cluster's job."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    quota = _numbers("cpu.max") or _numbers("cpu/cpu.cfs_quota_us") + _numbers("cpu/cpu.cfs_period_us")
-    return min(allowed, math.ceil(quota[0] / quota[1])) if len(quota) == 2 else allowed
+    quotas = (_numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us") for group in _groups("cpu"))
+    return min([allowed, *(math.ceil(quota[0] / quota[1]) for quota in quotas if len(quota) == 2)])
 
 
 def memory_bytes() -> int:
-    """The machine's memory, within a container's limit."""
-    return min([psutil.virtual_memory().total, *_numbers("memory.max"), *_numbers("memory/memory.limit_in_bytes")])
+    """The machine's memory, within the limit of a container or a cluster's job."""
+    limits = (limit for group in _groups("memory") for limit in _numbers(group, "memory.max", "memory.limit_in_bytes"))
+    return min([psutil.virtual_memory().total, *limits])
 
 
 def free_memory_bytes() -> int:
@@ -26,7 +28,18 @@ def free_memory_bytes() -> int:
     return min(psutil.virtual_memory().available, memory_bytes() - psutil.Process().memory_info().rss)
 
 
-def _numbers(cgroup_file: str) -> list[int]:
-    """A cgroup file's numbers. `max` and `-1`, which mean no limit, are left out."""
-    path = _CGROUP / cgroup_file
-    return [int(word) for word in path.read_text().split() if word.isdigit()] if path.is_file() else []
+def _groups(controller: str) -> list[Path]:
+    """The process's cgroup and all above it, since each may set a limit. Version 1 has a tree for each controller."""
+    groups = []
+    for line in _MEMBERSHIPS.read_text().splitlines() if _MEMBERSHIPS.is_file() else []:
+        _, controllers, place = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            root, own = _CGROUP / controller if controllers else _CGROUP, Path(place.lstrip("/"))
+            groups += [root / group for group in (own, *own.parents)]
+    return groups
+
+
+def _numbers(group: Path, *names: str) -> list[int]:
+    """The numbers in those of the files that exist. `max` and `-1`, which mean no limit, are left out."""
+    files = (group / name for name in names if os.access(group / name, os.R_OK))
+    return [int(word) for file in files for word in file.read_text().split() if word.isdigit()]

@@ -60,6 +60,16 @@ class Internals:
     def has_rule(self, name: str) -> bool:
         return self._workflow.is_rule(name)
 
+    def stated_resource(self, rule: str, name: str) -> str | int | None:
+        """As the command line, a profile or the rule spells it. None if it is absent, or a function."""
+        return self._workflow.get_rule(rule).resources.get(name).raw
+
+    def withhold_resource(self, rule: str, name: str, unless: Callable[[Any], bool]) -> None:
+        """Take a resource from the rule's jobs, whoever has set it. `unless` is given a job's wildcards."""
+        resources = self._workflow.get_rule(rule).resources
+        stated = resources.get(name)
+        resources[name] = lambda job, **others: stated.evaluate(job, **others).value if unless(job) else None
+
     def force(self, files: Iterable[str]) -> None:
         """As `--forcerun FILE`. A Snakemake that was started for one job must do that job alone."""
         if self._workflow.is_main_process:

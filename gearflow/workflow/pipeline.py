@@ -34,6 +34,7 @@ _UP_TO_TRAINING = ("download", "prepare", "statistics", "split_and_mask", "train
 _PUBLISHING = ("collect", "report", "overview")
 _STAGES = (*_UP_TO_TRAINING, "diagnose", *_PUBLISHING)
 _REFUSED = 2
+_CUDA_HOST_BYTES = 3 * 2**30  # an allowance for CUDA's libraries, in the worker and in the process that checks the GPU
 
 _pipelines: dict[int, "Pipeline"] = {}
 
@@ -128,8 +129,9 @@ class Pipeline:
         return self.build.capacity.cores if self.build.jobs[wildcards.name].timed else self._needs_of(wildcards).threads
 
     def mem_mb(self, wildcards: Any) -> int:
+        memory = self._needs_of(wildcards).memory + (_CUDA_HOST_BYTES if self._has_gpu(wildcards) else 0)
         # A cluster kills a job that passes its request, so there the request has a margin.
-        return megabytes(self._needs_of(wildcards).memory * (2 if self.build.capacity.cluster else 1))
+        return megabytes(memory * (2 if self.build.capacity.cluster else 1))
 
     def runtime(self, wildcards: Any) -> int:
         return 10 + math.ceil(4 * self._needs_of(wildcards).seconds / 60)
@@ -145,6 +147,14 @@ class Pipeline:
         job = self.build.jobs.get(wildcards.name)
         size = cost.size_of(job.source if job else self.build.sources[wildcards.name])
         return megabytes(2 * cost.PROCESS_BYTES + 200 * size.edges + 12 * size.nodes * min(size.features, 5000))
+
+    def _has_gpu(self, wildcards: Any) -> bool:
+        """Whether the job trains, and asks for a GPU by its spec or by the user's resources."""
+        if self.build.jobs[wildcards.name].receipt.parent.name != "train":
+            return False
+        rule = self._rule_name("train")
+        stated, generic = (self._snakemake.stated_resource(rule, name) for name in ("gpu", "gres"))
+        return bool(self.gpu(wildcards) if stated is None else stated) or "gpu" in str(generic)
 
     def _needs_of(self, wildcards: Any) -> Needs:
         job = self.build.jobs[wildcards.name]
@@ -205,6 +215,7 @@ class Pipeline:
         snakemake = self._snakemake
         self._read_config()
         self._refuse_short_rule_names()
+        self._keep_gpu_model_to_gpu_jobs()
         self.build.force = Force(
             runs=self._is_forced(_UP_TO_TRAINING),
             diagnostics=self._is_forced(["diagnose"]),
@@ -242,6 +253,15 @@ class Pipeline:
                     raise InputError(
                         f"{flag}: there is no rule `{stage}`. Write `{rule}`, on the command line or in your profile."
                     )
+
+    def _keep_gpu_model_to_gpu_jobs(self) -> None:
+        """SLURM's plug-in asks for `--gpus=MODEL:N` in every job that has a `gpu_model`, even where N is 0 or unset."""
+        for stage in _STAGES:
+            rule = self._rule_name(stage)
+            if stage == "train":
+                self._snakemake.withhold_resource(rule, "gpu_model", unless=self._has_gpu)
+            elif not self._snakemake.stated_resource(rule, "gpu"):
+                self._snakemake.withhold_resource(rule, "gpu_model", unless=lambda wildcards: False)
 
     def _rule_name(self, stage: str) -> str:
         return self._snakemake.name_of(getattr(self._rules, f"gearflow_{stage}"))

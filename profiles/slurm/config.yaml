@@ -9,6 +9,7 @@ scheduler: greedy
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: my-partition
+#   gpu_model: a100 # only for the jobs that ask for a GPU
 
 # Give every training job a GPU, which `device: auto` then uses:
 # set-resources:

@@ -165,8 +165,16 @@ def test_a_short_rule_name_is_refused_with_the_name_to_use(project):
     profile = Path("profiles/default/config.yaml")
     profile.write_text("set-resources:\n  train:\n    gpu: 1\n")
     assert "--set-resources: there is no rule `train`" in project.run("snakemake", "--dry-run", status=2)
-    profile.write_text("set-resources:\n  gearflow_train:\n    gpu: 1\n")
-    assert "gpu=1" in project.run("snakemake", "--dry-run")
+
+
+@pytest.mark.parametrize(("stated", "gpus"), [("", 0), ("set-resources: {gearflow_train: {gpu: 1}}", 1)])
+def test_only_a_job_with_a_gpu_has_a_gpu_model_and_memory_for_cuda(project, stated, gpus):
+    project.spec(ONE_RUN)
+    Path("profiles/default/config.yaml").write_text(f"default-resources: {{gpu_model: a100}}\n{stated}")
+    jobs = dict(re.findall(r"rule (gearflow_\w+):.*?resources: (.*?)$", project.run("snakemake", "-n"), re.S | re.M))
+    assert len(jobs) > 4 and f"gpu={gpus}" in jobs["gearflow_train"]
+    assert [rule for rule, resources in jobs.items() if "gpu_model=a100" in resources] == ["gearflow_train"] * gpus
+    assert (int(re.search(r"mem_mb=(\d+)", jobs["gearflow_train"])[1]) > 3000) == bool(gpus)
 
 
 def test_a_pyg_dataset_is_fetched_by_the_local_rule(project, monkeypatch):

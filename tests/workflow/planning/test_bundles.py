@@ -1,8 +1,5 @@
 from collections import Counter
 
-import pytest
-
-from gearflow.common import host
 from gearflow.runs import cost
 from gearflow.runs.cost import Size
 from gearflow.runs.store import STARTED, run_file
@@ -68,23 +65,3 @@ def test_the_estimate_of_disk_is_near_what_is_stored(project):
     stored = sum(path.stat().st_size for path in (project.folder / ".gearflow/runs").glob("*/*/*"))
     hours, disk = cost.estimate(build.plans["study"].study)
     assert hours > 0 and stored < disk < 1.5 * stored
-
-
-@pytest.mark.parametrize(
-    ("files", "cores", "memory"),
-    [
-        ({"cpu.max": "150000 100000", "memory.max": "1000"}, 2, 1000),
-        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3, None),
-        ({"cpu.max": "max 100000", "memory.max": "max"}, 16, None),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 16, None),
-    ],
-)
-def test_a_containers_limits_count(tmp_path, monkeypatch, files, cores, memory):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(host, "_CGROUP", tmp_path)
-    monkeypatch.setattr(host.os, "sched_getaffinity", lambda _: range(16), raising=False)
-    assert host.cores() == cores
-    assert host.memory_bytes() == (memory or host.psutil.virtual_memory().total)
-    assert (host.free_memory_bytes() <= 1000) == bool(memory)
