@@ -13,6 +13,7 @@ from torch.utils.checkpoint import checkpoint
 
 from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
+from gearflow.models.draws import bookmark
 from gearflow.models.topology import Topology
 from gearflow.ops.sparse import Features
 
@@ -83,10 +84,17 @@ class Network(nn.Module):
         if not (self.recompute and torch.is_grad_enabled()):
             return run(range(depth), state)
         length = max(1, math.isqrt(depth))
+        # `checkpoint` would restore only the generators of its arguments' devices, and a state may hold no tensor.
+        device = next(self.parameters(), torch.empty(0)).device
         for start in range(0, depth, length):
             segment = range(start, min(start + length, depth))
             state = checkpoint(
-                run, segment, state, use_reentrant=False, context_fn=lambda: (nullcontext(), self._same_buffers())
+                run,
+                segment,
+                state,
+                use_reentrant=False,
+                preserve_rng_state=False,
+                context_fn=lambda: (nullcontext(), self._as_before(bookmark(device), device)),
             )
         return state
 
@@ -102,12 +110,14 @@ class Network(nn.Module):
         return self.through(self.settings.size.layers, watched, x)
 
     @contextmanager
-    def _same_buffers(self) -> Iterator[None]:
-        """A pass that is repeated must not count twice in a norm's running statistics."""
-        before = [buffer.clone() for buffer in self.buffers()]
+    def _as_before(self, go_back: Callable[[], None], device: torch.device) -> Iterator[None]:
+        """A pass that is repeated meets the same draws, and must not count twice in a norm's running statistics."""
+        before, go_on = [buffer.clone() for buffer in self.buffers()], bookmark(device)
+        go_back()
         try:
             yield
         finally:
+            go_on()
             for buffer, saved in zip(self.buffers(), before, strict=True):
                 buffer.data.copy_(saved)
 

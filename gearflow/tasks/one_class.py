@@ -3,7 +3,7 @@
 Metrics run at every epoch, so they are plain NumPy.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -47,6 +47,11 @@ class OneClass(Target):
         binary = self.outputs == 2 and len(np.unique(truth)) == 2
         own = (metric for metric in METRICS.values() if metric.target == "class")
         return {metric.name: globals()[metric.name] for metric in own if binary or not metric.two_classes}
+
+    def device_metrics(self, truth: np.ndarray, device: "torch.device") -> "Mapping[str, Callable[[Tensor], Tensor]]":
+        from gearflow.tasks.one_class_device import formulas
+
+        return formulas(truth, self.outputs, device)
 
     def predictions(self, outputs: "Tensor") -> "Tensor":
         return outputs.softmax(1)

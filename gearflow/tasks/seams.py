@@ -72,6 +72,13 @@ class Target(ABC):
         """Copies of both in the graph's own terms, as a user's metric takes them."""
         return predictions.copy(), truth.copy()
 
+    def device_metrics(self, truth: np.ndarray, device: "torch.device") -> "Mapping[str, Callable[[Tensor], Tensor]]":
+        """The metrics that can score these examples' outputs with no read by the host, each as a float64 tensor.
+
+        A run is replayed only if `loss` and its `select_by` are among them.
+        """
+        return {}
+
     def confusion(self, outputs: np.ndarray, truth: np.ndarray) -> list[list[int]]:
         """[true, predicted, count] for each pair of classes that occurs, where the target has classes."""
         return []
@@ -148,6 +155,8 @@ class Batching(ABC):
     """The whole graph, for what is measured of all nodes at once."""
     steps: int
     """In one epoch."""
+    fixed = False
+    """Every epoch is one step on the same tensors, so it can be recorded and replayed."""
 
     @abstractmethod
     def __init__(self, task: Task, device: "torch.device") -> None: ...

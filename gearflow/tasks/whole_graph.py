@@ -16,6 +16,7 @@ from gearflow.tasks.seams import Batch, Batching, SplitPart, Task
 
 class WholeGraph(Batching):
     steps = 1
+    fixed = True
 
     def __init__(self, task: Task, device: torch.device) -> None:
         self._task, self._device = task, device

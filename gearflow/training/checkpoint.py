@@ -4,8 +4,6 @@ import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from gearflow.common.files import atomic
@@ -27,6 +25,8 @@ class Progress:
 
 
 def save_checkpoint(path: Path, learner: Learner, progress: Progress) -> None:
+    from safetensors.torch import save  # training without checkpoints does not need it
+
     moments = {"moments": learner.optimiser.moments} if learner.optimiser else {}
     groups = {"now": learner.snapshot(), "best": progress.best, "optimiser": moments}
     tensors = {f"{group}/{name}": t.cpu().contiguous() for group, held in groups.items() for name, t in held.items()}
@@ -36,6 +36,8 @@ def save_checkpoint(path: Path, learner: Learner, progress: Progress) -> None:
 
 def load_checkpoint(path: Path, learner: Learner) -> Progress | None:
     """Put the learner back where it was. A missing or damaged file gives None, and the run starts again."""
+    from safetensors import SafetensorError, safe_open
+
     groups: dict[str, dict[str, Tensor]] = {"now": {}, "best": {}, "optimiser": {}}
     try:
         with safe_open(path, "pt") as file:

@@ -1,11 +1,12 @@
 """A model with its task on one device."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.multiprocessing.reductions import StorageWeakRef
 
 from gearflow.catalogue.options import Training
 from gearflow.catalogue.parts import part
@@ -14,7 +15,7 @@ from gearflow.common.host import free_memory_bytes
 from gearflow.common.seeds import stream
 from gearflow.models.network import Grown, Output, Watcher, build
 from gearflow.plugins.references import model_references
-from gearflow.tasks.seams import Batching, Task
+from gearflow.tasks.seams import Batch, Batching, Task
 from gearflow.training.optimiser import Optimiser
 from gearflow.training.process import seed_generators
 
@@ -23,7 +24,10 @@ _KEPT_PER_LAYER = 3  # activations that the backward pass needs from a layer wit
 
 
 class Learner:
-    def __init__(self, task: Task, settings: Settings, seed: int, device: str = "cpu") -> None:
+    def __init__(
+        self, task: Task, settings: Settings, seed: int, device: str = "cpu", memory: int | None = None
+    ) -> None:
+        """It recomputes activations if they would take over half of `memory`, which by default is all that is free."""
         self.seed, self.device = seed, torch.device(device)
         self.has_plugin = bool(model_references(settings.options))
         self.batching: Batching = part("batching", "full")(task, self.device)
@@ -39,12 +43,11 @@ class Learner:
         self._modules = (*self.network.modules(), *self.head.modules())
         if any(map(torch.nn.parameter.is_lazy, self.network.parameters())):
             self.evaluate()
-        entries = self.inputs.graph.nodes * (settings.hidden_width or 0) * settings.size.layers
-        self.network.recompute = 4 * _KEPT_PER_LAYER * entries > _free_memory(self.device) / 2
 
         self.optimiser = self._optimiser(settings.training)
         learned = set(self.optimiser.parameters if self.optimiser else ())
         self._frozen = [parameter for parameter in self.network.parameters() if parameter not in learned]
+        self.network.recompute = self._activation_bytes(settings) > (memory or _free_memory(self.device)) / 2
 
     @property
     def learns(self) -> bool:
@@ -56,6 +59,31 @@ class Learner:
         if isinstance(self.network, Grown):
             return self.network.size
         return len(self.optimiser.values) if self.optimiser else 0
+
+    @property
+    def recordable(self) -> bool:
+        """Whether each epoch is one step of the same work on the same tensors."""
+        every_part = all(getattr(module, "recordable", True) for module in self._modules)
+        return every_part and self.optimiser is not None and self.batching.fixed
+
+    def _activation_bytes(self, settings: Settings) -> int:
+        """What a step keeps for its backward pass.
+
+        Off the CPU this depends severalfold on which ops have kernels, so it is counted, in a pass that keeps nothing.
+        A plug-in might notice such a pass.
+        """
+        if self.device.type == "cpu" or self.has_plugin or not self.optimiser:
+            return 4 * _KEPT_PER_LAYER * self.inputs.graph.nodes * (settings.hidden_width or 0) * settings.size.layers
+        kept: dict[StorageWeakRef, int] = {}
+
+        def count(tensor: Tensor) -> None:
+            kept[StorageWeakRef(tensor.untyped_storage())] = tensor.untyped_storage().nbytes()
+
+        before = self.snapshot()
+        with torch.enable_grad(), torch.autograd.graph.saved_tensors_hooks(count, lambda nothing: nothing):
+            self._loss(1)
+        self.restore(before)
+        return sum(kept.values())
 
     def _optimiser(self, training: Training) -> Optimiser | None:
         groups = self.network.parameter_groups()
@@ -76,16 +104,33 @@ class Learner:
             self.network.grow(self.batching.seen, number, stream(self.seed, "weights"))
             batch, truth = self.batching.training(number)
             return self.criterion(self.head(self.network(batch.inputs).scores, batch.keys), truth).item()
+        self.begin(number, rate_factor)
+        steps = self.batching.steps
+        return sum(self.step((number - 1) * steps + step).item() for step in range(1, steps + 1)) / steps
+
+    def begin(self, epoch: int, rate_factor: float) -> None:
         assert self.optimiser
         self.optimiser.lr = rate_factor * self.network.settings.training.lr
-        steps = self.batching.steps
-        self.network.begin(number)
-        return sum(self.step((number - 1) * steps + step).item() for step in range(1, steps + 1)) / steps
+        self.network.begin(epoch)
 
     def step(self, number: int) -> Tensor:
         """Take optimiser step `number` and return its loss. What it draws depends on the seed and `number` alone."""
+        return self.descend(number, self.prepare(number))
+
+    def prepare(self, number: int) -> tuple[float, ...]:
+        """The host's share of a step: seed its draws, and give the optimiser's scalars."""
         assert self.optimiser
         self._reseed("step", number)
+        return self.optimiser.scalars(number)
+
+    def descend(self, number: int, scalars: Sequence[float] | Tensor) -> Tensor:
+        """The device's share of a step."""
+        assert self.optimiser
+        loss = self._loss(number)
+        self.optimiser.step(loss, scalars)
+        return loss.detach()
+
+    def _loss(self, number: int) -> Tensor:
         self._set_training(True)
         batch, truth = self.batching.training(number)
         output = self.network(batch.inputs)
@@ -94,14 +139,16 @@ class Learner:
             loss = loss + penalty
         if self.self_training:
             loss = loss + self.self_training.loss(output.scores)
-        self.optimiser.step(loss, self.optimiser.scalars(number))
-        return loss.detach()
+        return loss
 
-    @torch.no_grad()
     def outputs(self, keys: np.ndarray) -> Tensor:
         """Of these examples, in evaluation mode."""
+        return self.outputs_of(self.batching.covering(keys))
+
+    @torch.no_grad()
+    def outputs_of(self, batches: Iterable[Batch]) -> Tensor:
         self._set_training(False)
-        pieces = [self.head(self.network(batch.inputs).scores, batch.keys) for batch in self.batching.covering(keys)]
+        pieces = [self.head(self.network(batch.inputs).scores, batch.keys) for batch in batches]
         return pieces[0] if len(pieces) == 1 else torch.cat(pieces)
 
     @torch.no_grad()
@@ -110,12 +157,15 @@ class Learner:
         self._set_training(False)
         return self.network(self.inputs, watch)
 
-    def snapshot(self) -> dict[str, Tensor]:
-        """A copy of all that training changes in the model."""
+    def state(self) -> dict[str, Tensor]:
+        """All that training changes in the model."""
         if isinstance(self.network, Grown):
-            return {name: buffer.clone() for name, buffer in self.network.state_dict().items()}
-        learned = {"parameters": self.optimiser.values.clone()} if self.optimiser else {}
-        return learned | {f"buffer.{name}": buffer.detach().clone() for name, buffer in self._buffers()}
+            return self.network.state_dict()
+        learned = {"parameters": self.optimiser.values} if self.optimiser else {}
+        return learned | {f"buffer.{name}": buffer.detach() for name, buffer in self._buffers()}
+
+    def snapshot(self) -> dict[str, Tensor]:
+        return {name: tensor.clone() for name, tensor in self.state().items()}
 
     @torch.no_grad()
     def restore(self, snapshot: Mapping[str, Tensor]) -> None:
@@ -163,4 +213,7 @@ class Learner:
 
 
 def _free_memory(device: torch.device) -> int:
-    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory_bytes()
+    if device.type != "cuda":
+        return free_memory_bytes()
+    torch.cuda.empty_cache()  # what earlier runs gave back would count as taken
+    return torch.cuda.mem_get_info(device)[0]

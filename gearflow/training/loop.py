@@ -2,134 +2,185 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from torch import Tensor
 
-from gearflow.catalogue.metrics import METRICS
 from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
-from gearflow.common.text import either
-from gearflow.errors import InputError
 from gearflow.models.external import ignoring_weights
 from gearflow.ops.cpu.launch import Kernel
+from gearflow.ops.dispatch import paths
 from gearflow.tasks.seams import Formula, SplitPart, Task
 from gearflow.training.checkpoint import Progress, load_checkpoint, save_checkpoint
+from gearflow.training.judge import Judge
 from gearflow.training.learner import Learner
 from gearflow.training.outcome import Outcome
 from gearflow.training.process import running_on
+from gearflow.training.replay.epochs import ReplayedEpochs, recording
 from gearflow.training.schedule import Schedule
 
 CHECKPOINT_SECONDS = 30.0
 
+PATHS = ("plain", "kernels", "plain+replay", "kernels+replay")
+"""The ops' plain definitions or the device's kernels, each called eagerly or recorded once and replayed."""
+
 OnEpoch = Callable[[int, float, float | None], None]
 """Is told each epoch's number, training loss and validation score, which is signed so that higher is better."""
 
+_OPS: dict[str, paths.Path] = {"": "cpu", "plain": "plain", "kernels": "triton"}
 _SCORED: tuple[SplitPart, ...] = ("val", "test", "holdout")
 
 
-class Judge:
-    """Ranks epochs by the validation examples: by `select_by`, and between equals by the lower loss."""
-
-    def __init__(self, task: Task, select_by: str, own: dict[str, Formula]) -> None:
-        self.keys, self.truth = task.examples("val")
-        available = task.target.metrics(self.truth) | own
-        if select_by not in available:
-            two = select_by in METRICS and METRICS[select_by].two_classes
-            need = "two classes, with validation examples in both" if two else "other labels"
-            raise InputError(f"`select_by: {select_by}` needs {need}. Use {either(f'`{name}`' for name in available)}.")
-        self.name, self.metric, self.loss = select_by, available[select_by], available["loss"]
-        self.sign = METRICS[select_by].sign if select_by in METRICS else 1
-        self._untried = list(own.values())
-
-    def rank(self, outputs: np.ndarray) -> list[float]:
-        if not np.isfinite(outputs).all():
-            return [math.nan]
-        while self._untried:  # a faulty metric should fail in the first epoch, and not after the last
-            self._untried.pop()(outputs, self.truth)
-        score = self.metric(outputs, self.truth)
-        if self.name not in METRICS and not math.isfinite(score):
-            raise InputError(f"the metric `{self.name}` returned {score}, which cannot choose an epoch.")
-        return [self.sign * score, -self.loss(outputs, self.truth)]
+def train(task: Task, settings: Settings, seed: int, **options: Any) -> Outcome:
+    """Train one run to its end. The `options` are those of `Run`."""
+    with closing(Run(task, settings, seed, **options)) as run:
+        while (outcome := run.advance()) is None:
+            pass
+    return outcome
 
 
-def train(
-    task: Task,
-    settings: Settings,
-    seed: int,
-    *,
-    device: str = "cpu",
-    threads: int = 1,
-    checkpoint: Path | None = None,
-    refit: bool = False,
-    replay: Sequence[float] = (),
-    on_epoch: OnEpoch | None = None,
-) -> Outcome:
-    """Train, and measure the epoch with the best validation score. Test labels are read once, after that choice.
+@dataclass(eq=False)
+class Run:
+    """Trains, and measures the epoch with the best validation score. Test labels are read once, after that choice."""
 
-    A run resumes from `checkpoint` and keeps it current. `refit` runs every epoch and keeps the last, so it needs no
-    validation examples. `replay` has an earlier run's validation scores: a refit then runs one epoch for each, with the
-    learning rate that that run had.
-    """
-    with running_on(device, threads):
-        named = settings.training.metrics
-        own = part("training", "metrics")(named, task.target) if named else {}
-        judge = None if refit else Judge(task, settings.training.select_by, own)
-        learner = Learner(task, settings, seed, device)
-        resumed = load_checkpoint(checkpoint, learner) if checkpoint else None
-        progress = resumed or Progress()
-        finite = not learner.learns or _run_epochs(learner, judge, progress, settings, checkpoint, replay, on_epoch)
+    task: Task
+    settings: Settings
+    seed: int
+    _: KW_ONLY
+    device: str = "cpu"
+    threads: int = 1
+    path: str | None = None
+    """The most that it may use, of `PATHS`: by default `kernels` on a CPU and `plain` on a GPU. The outcome has what it
+    did use."""
+    memory: int | None = None
+    """The bytes that it should fit into, by recomputing activations if need be. By default, all that are free."""
+    checkpoint: Path | None = None
+    """It resumes from this file, and keeps it current."""
+    refit: bool = False
+    """Run every epoch and keep the last, which needs no validation examples."""
+    replay: Sequence[float] = ()
+    """An earlier run's validation scores. A refit runs one epoch for each, with the learning rate that that run had."""
+    on_epoch: OnEpoch | None = None
+
+    def __post_init__(self) -> None:
+        if self.path not in (None, *PATHS):
+            raise ValueError(f"a path is one of {', '.join(PATHS)}, and not {self.path!r}")
+        ops, _, self._record = (self.path or "").partition("+")
+        self._ops = _OPS[ops]
+
+    def advance(self, lane: int = 0) -> Outcome | None:
+        """Work until the run ends, or until it has queued replayed epochs and would have to wait for them.
+
+        It leaves PyTorch's settings and generators as it found them. A run keeps to one `lane`, which is a stream
+        on a GPU, and shares it with no other that is under way.
+        """
+        with running_on(self.device, self.threads, lane), paths.using_path(self._ops):
+            try:
+                next(self._turns)
+            except StopIteration as end:
+                return end.value
+        return None
+
+    def close(self) -> None:
+        """Abandon it, and free what it holds on the device."""
+        self._turns.close()
+
+    @cached_property
+    def _turns(self) -> Generator[None, None, Outcome]:
+        task, training = self.task, self.settings.training
+        own = part("training", "metrics")(training.metrics, task.target) if training.metrics else {}
+        judge = None if self.refit else Judge(task, training.select_by, own)
+        learner = Learner(task, self.settings, self.seed, self.device, self.memory)
+        resumed = load_checkpoint(self.checkpoint, learner) if self.checkpoint else None
+        progress, finite, replayed = resumed or Progress(), True, None
+        if learner.learns:
+            start = _clock()
+            with recording(learner, judge, progress) if self._record else nullcontext() as replayed:
+                progress.seconds += _clock() - start
+                finite = yield from self._take(replayed or EagerEpochs(learner, judge), learner, progress)
         if progress.best:
             learner.restore(progress.best)
         outputs = _outputs_by_part(learner, task)
-    finite = finite and bool(np.isfinite(outputs["all"]).all())
-    return Outcome(
-        status="ok" if finite else "diverged",
-        metrics=_measure(task, outputs, judge, own) if finite else {},
-        best_epoch=progress.best_epoch if judge else progress.epochs,
-        epochs=progress.epochs,
-        parameters=learner.size,
-        train_seconds=progress.seconds,
-        resumed=resumed is not None,
-        curve={"train_loss": progress.train_loss, "val_score": progress.val_score},
-        confusion=task.target.confusion(outputs["test"], task.examples("test").truth) if finite else [],
-        weights=learner.weights() if finite else {},
-        ignored_weights=learner.inputs.graph.weighted and bool(ignoring_weights(learner.network)),
-        outputs=dict(outputs.items()) if finite else {},
-    )
+        finite = finite and bool(np.isfinite(outputs["all"]).all())
+        return Outcome(
+            status="ok" if finite else "diverged",
+            metrics=_measure(task, outputs, judge, own) if finite else {},
+            best_epoch=progress.best_epoch if judge else progress.epochs,
+            epochs=progress.epochs,
+            parameters=learner.size,
+            train_seconds=progress.seconds,
+            resumed=resumed is not None,
+            curve={"train_loss": progress.train_loss, "val_score": progress.val_score},
+            confusion=task.target.confusion(outputs["test"], task.examples("test").truth) if finite else [],
+            weights=learner.weights() if finite else {},
+            ignored_weights=learner.inputs.graph.weighted and bool(ignoring_weights(learner.network)),
+            outputs=dict(outputs.items()) if finite else {},
+            path=("plain" if paths.path_on(self.device) == "plain" else "kernels") + ("+replay" if replayed else ""),
+        )
+
+    def _take(
+        self, epochs: "EagerEpochs | ReplayedEpochs", learner: Learner, progress: Progress
+    ) -> Generator[None, None, bool]:
+        """Take the epochs that are left. False if the loss or the scores stop being finite."""
+        training = self.settings.training
+        patience = math.inf if self.refit else training.patience or math.inf
+        last, schedule = len(self.replay) or training.epochs, Schedule(training)
+        saved = time.perf_counter()
+        while (left := min(last, progress.best_epoch + patience) - progress.epochs) > 0:
+            start, first, scores = _clock(), progress.epochs + 1, self.replay or progress.val_score
+            # Only as many as no score can make needless, or give another learning rate.
+            schedule.factor(first, scores)
+            count = int(min(epochs.at_once, left, schedule.foreseeable))
+            epochs.queue(first, [schedule.factor(number, scores) for number in range(first, first + count)])
+            if isinstance(epochs, ReplayedEpochs):
+                progress.seconds += _clock() - start
+                yield
+                start = _clock()
+            for loss, *rank in epochs.results():
+                if self.on_epoch:
+                    self.on_epoch(progress.epochs + 1, loss, rank[0] if rank else None)
+                if not all(map(math.isfinite, [loss, *rank])):
+                    return False
+                progress.train_loss.append(loss)
+                progress.val_score += rank[:1]
+                if rank > progress.best_rank:
+                    progress.best_epoch, progress.best_rank = progress.epochs, rank
+            if progress.best_epoch >= first:
+                progress.best = epochs.best()
+            progress.seconds += _clock() - start
+            if self.checkpoint and time.perf_counter() - saved >= CHECKPOINT_SECONDS:
+                save_checkpoint(self.checkpoint, learner, progress)
+                saved = time.perf_counter()
+        return True
 
 
-def _run_epochs(
-    learner: Learner,
-    judge: Judge | None,
-    progress: Progress,
-    settings: Settings,
-    checkpoint: Path | None,
-    replay: Sequence[float],
-    on_epoch: OnEpoch | None,
-) -> bool:
-    """False if the loss or the scores stop being finite."""
-    patience = (judge and settings.training.patience) or math.inf
-    epochs, schedule = len(replay) or settings.training.epochs, Schedule(settings.training)
-    saved = time.perf_counter()
-    while progress.epochs < epochs and progress.epochs - progress.best_epoch < patience:
-        start = _clock()
-        loss = learner.epoch(progress.epochs + 1, schedule.factor(progress.epochs + 1, replay or progress.val_score))
-        rank = judge.rank(learner.outputs(judge.keys).cpu().numpy()) if judge else []
-        if on_epoch:
-            on_epoch(progress.epochs + 1, loss, rank[0] if rank else None)
-        if not all(map(math.isfinite, [loss, *rank])):
-            return False
-        progress.train_loss.append(loss)
-        progress.val_score += rank[:1]
-        if rank > progress.best_rank:
-            progress.best_epoch, progress.best_rank, progress.best = progress.epochs, rank, learner.snapshot()
-        progress.seconds += _clock() - start
-        if checkpoint and time.perf_counter() - saved >= CHECKPOINT_SECONDS:
-            save_checkpoint(checkpoint, learner, progress)
-            saved = time.perf_counter()
-    return True
+class EagerEpochs:
+    """Epochs that the host takes part in, one at a time."""
+
+    at_once = 1
+
+    def __init__(self, learner: Learner, judge: Judge | None) -> None:
+        self._learner, self._judge = learner, judge
+
+    def queue(self, first: int, rate_factors: Sequence[float]) -> None:
+        """Start an epoch for each factor on the learning rate, of which there are at most `at_once`."""
+        self._loss = self._learner.epoch(first, *rate_factors)
+
+    def results(self) -> list[list[float]]:
+        """For each epoch that was queued, its training loss and then its rank."""
+        judge = self._judge
+        return [[self._loss, *(judge.rank(self._learner.outputs(judge.keys).cpu().numpy()) if judge else [])]]
+
+    def best(self) -> dict[str, Tensor]:
+        """The learner's state at the best epoch, which was among the latest results."""
+        return self._learner.snapshot()
 
 
 def _clock() -> float:

@@ -4,8 +4,9 @@ import ctypes
 import os
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
+from typing import Any
 
 import torch
 
@@ -17,20 +18,20 @@ _LARGEST_KEPT = 32 * 2**20  # larger blocks would fragment the heap
 
 
 @contextmanager
-def running_on(device: str, threads: int) -> Iterator[None]:
-    """Fix the threads, and flush denormals, which deep stacks produce and CPUs are slow at."""
+def running_on(device: str, threads: int, lane: int = 0) -> Iterator[None]:
+    """Fix the threads, and flush denormals, which deep stacks produce and CPUs are slow at.
+
+    On a GPU, each `lane` is a stream.
+    """
     on_gpu = torch.device(device).type == "cuda"
     if on_gpu and not torch.cuda.is_available():
         raise InputError("`device: cuda` needs a GPU, and PyTorch sees none here. Use `device: auto` or `cpu`.")
-    if on_gpu:
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-        torch.use_deterministic_algorithms(True, warn_only=True)
     _keep_freed_memory()
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
-        with torch.random.fork_rng(devices=[]), reusing_buffers():
+        with torch.random.fork_rng(devices=[]), reusing_buffers(), _on_gpu(device, lane) if on_gpu else nullcontext():
             yield
     except RuntimeError as error:
         if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
@@ -41,10 +42,46 @@ def running_on(device: str, threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+@contextmanager
+def _on_gpu(device: str, lane: int) -> Iterator[None]:
+    """Triton, and the capture of a graph, use the current device and stream."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    with torch.cuda.device(device), exact_sums():
+        index = torch.cuda.current_device()
+        with torch.random.fork_rng(devices=[index]), torch.cuda.stream(_stream(index, lane)):
+            yield
+
+
+@contextmanager
+def exact_sums() -> Iterator[None]:
+    """A GPU's sums repeat, and cuDNN's LSTM does not round to TF32, as it does by default."""
+    cudnn = torch.backends.cudnn
+    deterministic: Any = torch.utils.deterministic
+    strict, warn_only = (
+        torch.are_deterministic_algorithms_enabled(),
+        torch.is_deterministic_algorithms_warn_only_enabled(),
+    )
+    filled, rounded = deterministic.fill_uninitialized_memory, cudnn.allow_tf32
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    deterministic.fill_uninitialized_memory = False  # else each new tensor costs a launch
+    cudnn.allow_tf32 = False
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(strict, warn_only=warn_only)
+        deterministic.fill_uninitialized_memory, cudnn.allow_tf32 = filled, rounded
+
+
+@cache
+def _stream(index: int, lane: int) -> torch.cuda.Stream:
+    """Kept, since PyTorch deals out the same few streams in turn, and holds freed memory for the one that used it."""
+    return torch.cuda.Stream(index)
+
+
 def seed_generators(seed: int, device: torch.device) -> None:
     torch.default_generator.manual_seed(seed)
     if device.type == "cuda":
-        torch.cuda.manual_seed_all(seed)
+        torch.cuda.manual_seed(seed)  # of the current GPU, which `running_on` sets
 
 
 @cache

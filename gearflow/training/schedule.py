@@ -36,6 +36,11 @@ class Schedule:
             return training.schedule_factor**self._cuts
         return 1.0
 
+    @property
+    def foreseeable(self) -> float:
+        """How many epochs, from the last one asked for, have a factor that no score still to come can change."""
+        return self.training.schedule_epochs - self._stalled if self.training.schedule == "plateau" else math.inf
+
     def _count(self, score: float) -> None:
         self._read += 1
         self._stalled = 0 if score > self._best else self._stalled + 1

@@ -12,7 +12,7 @@ from gearflow.catalogue.models import builtin_models
 from gearflow.catalogue.options import OPTIONS
 from gearflow.training.diagnostics import diagnose
 from gearflow.training.learner import Learner
-from gearflow.training.loop import train
+from gearflow.training.loop import PATHS, train
 from tests.models import oracles
 from tests.small_graphs import NODES, clustered_task, inputs_of, network_for, small_settings
 
@@ -54,9 +54,9 @@ TASK = clustered_task()
 
 # Janossy pooling has an oracle of its own, in test_parts.py.
 ORDERLESS = [case for case in CASES if case[1].get("backbone") != "janossy"]
-# PyG's layers, and an LSTM over sampled neighbours, make tensors whose shapes depend on values.
+# PyG's layers make tensors whose shapes depend on values.
 STATIC = [case for case in ORDERLESS if case[1].get("backbone", "gcn").islower()] + [
-    ("geargnn", {"backbone": "janossy"})
+    ("geargnn", {"backbone": "janossy", "neighbours": neighbours}) for neighbours in (None, 2)
 ]
 
 
@@ -186,8 +186,15 @@ def test_a_step_reads_nothing_back_from_the_device(settings):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.filterwarnings("error:This run is slower")
+@pytest.mark.parametrize("path", PATHS)
 @over(CASES)
-def test_a_gpu_agrees_with_the_cpu_and_repeats(settings):
-    cpu, first, second = (train(TASK, settings, seed=0, device=device) for device in ("cpu", "cuda", "cuda"))
+def test_a_gpu_agrees_with_the_cpu_and_repeats(settings, path):
+    """Over a whole run, and again with recomputation. SGD, since Adam makes a full step of a gradient's rounding."""
+    settings = settings.changed(optimizer="sgd", lr=0.05, clip=1, epochs=10, select_by="loss")
+    cpu = train(TASK, settings, seed=0)
+    first, second = (train(TASK, settings, seed=0, device="cuda", path=path, memory=memory) for memory in (None, 1))
     assert first.curve == second.curve
-    assert first.curve["train_loss"][:1] == pytest.approx(cpu.curve["train_loss"][:1], rel=1e-3)
+    for name, values in cpu.curve.items():
+        assert first.curve[name] == pytest.approx(values, rel=2e-3)
+    torch.testing.assert_close(first.weights, cpu.weights, rtol=2e-3, atol=2e-4)

@@ -1,3 +1,7 @@
+import json
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +9,7 @@ import pytest
 import torch
 
 from gearflow.errors import InputError
+from gearflow.ops.dispatch.paths import using_path
 from gearflow.tasks import one_class
 from gearflow.training import loop
 from gearflow.training.infer import infer
@@ -143,3 +148,26 @@ def test_weight_decay_falls_where_the_recipe_says(model, options, expected):
     assert {
         name: decays[parameter] for name, parameter in network.named_parameters() if parameter in decays
     } == expected
+
+
+def test_off_the_cpu_the_kept_activations_are_counted():
+    """An MLP's plain ops keep a layer's ReLU and the next one's mask and masked input: 4 + 1 + 4 bytes an entry."""
+    settings = small_settings("mlp", layers=41, width=50, dropout=0.5)
+    kept = 40 * 9 * 150 * 50 + 4 * Learner(TASK, settings, seed=0).size
+    with using_path("plain"):
+        tight, roomy = (Learner(TASK, settings, 0, "meta", int(2 * kept * share)) for share in (0.98, 1.02))
+    assert tight.network.recompute and not roomy.network.recompute
+
+
+def test_a_run_trains_with_only_the_numerical_packages():
+    options = json.dumps(dict(SETTINGS.changed(epochs=2).options))
+    script = f"""
+import json, pickle, sys
+sys.modules.update(dict.fromkeys(["yaml", "safetensors", "platformdirs", "pandas", "pyarrow", "sklearn", "rich"]))
+from gearflow.catalogue.settings import Settings
+from gearflow.training.interleaving import Run, interleave
+settings = Settings.of(json.loads({options!r})).changed(contrast_weight=0)
+[(_, outcome)] = interleave([Run(pickle.load(sys.stdin.buffer), settings, 0, path="plain+replay")], 1)
+assert outcome.epochs == 2
+"""
+    subprocess.run([sys.executable, "-c", script], input=pickle.dumps(TASK), check=True)

@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence
 
 from gearflow.catalogue.settings import Settings
 from gearflow.models.dense import Dense
@@ -33,9 +32,25 @@ class Janossy(Backbone):
         nodes, _, sizes = _schedule(graph)
         count = self.permutations if len(nodes) else 0
         for senders in _orders(graph, count) if self.training else graph.constant(_fixed_orders, count):
-            _, (last, _) = self.lstm(PackedSequence(messages.index_select(0, senders), sizes))
-            out = out.index_add(0, nodes, last[0], alpha=1 / self.permutations)
+            last = self._last_states(messages.index_select(0, senders), sizes, len(nodes))
+            out = out.index_add(0, nodes, last, alpha=1 / self.permutations)
         return plain_epilogue(out, None, relu)
+
+    def _last_states(self, packed: Tensor, sizes: Tensor, sequences: int) -> Tensor:
+        """Calling the module would read `sizes`, which a CPU's recorder cannot tell from reading a result."""
+        start = packed.new_zeros(1, sequences, packed.shape[1])
+        _, last, _ = torch.lstm(
+            packed,
+            sizes,
+            (start, start),
+            tuple(self.lstm.parameters()),
+            has_biases=True,
+            num_layers=1,
+            dropout=0,
+            train=self.training,
+            bidirectional=False,
+        )
+        return last[0]
 
 
 def _orders(graph: Topology, count: int, generator: torch.Generator | None = None) -> list[Tensor]:

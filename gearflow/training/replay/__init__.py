@@ -1,0 +1,1 @@
+"""Recording an epoch once, and replaying it."""
