@@ -45,6 +45,11 @@ def prediction_interval(values: Sequence[float]) -> Interval:
     return _around_mean(values, math.sqrt(1 + 1 / len(values)), 1)
 
 
+def equivalence_interval(values: Sequence[float]) -> Interval:
+    """mean ± t(1 − α, n − 1) · s / √n. It lies inside a margin just if both one-sided tests at level α pass (TOST)."""
+    return _around_mean(values, math.sqrt(1 / len(values)), 0.5)
+
+
 def planned_interval(values: Sequence[float], comparisons: int = 1, *, seeds: int) -> Interval:
     """mean ± (t(1 − α / 2m, n − 1) + t(POWER, n − 1)) · s / √n, with n = `seeds`.
 
@@ -83,7 +88,7 @@ def ranks(scores: Sequence[float]) -> list[float]:
     return [sum(other > score for other in rounded) + (1 + rounded.count(score)) / 2 for score in rounded]
 
 
-def _around_mean(values: Sequence[float], spreads: float, comparisons: int) -> Interval:
+def _around_mean(values: Sequence[float], spreads: float, comparisons: float) -> Interval:
     count, mean = len(values), statistics.fmean(values)
     if count < 2:
         return Interval(mean, -math.inf, math.inf, count)
@@ -91,5 +96,5 @@ def _around_mean(values: Sequence[float], spreads: float, comparisons: int) -> I
     return Interval(mean, mean - half, mean + half, count)
 
 
-def _quantile(count: int, comparisons: int) -> float:
+def _quantile(count: int, comparisons: float) -> float:
     return float(stdtrit(count - 1, 1 - (1 - CONFIDENCE) / (2 * comparisons)))

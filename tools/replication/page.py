@@ -70,9 +70,9 @@ def draw_figures(studies: Studies) -> None:
 
 
 def _conclusions(studies: Studies) -> Iterator[str]:
-    runs = {run["run_id"]: run for study in studies.values() for cell in study.evidence.cells for run in cell.runs}
+    runs = {run.run_id: run.dataset for study in studies.values() for run in study.evidence.results.runs.itertuples()}
     judgements = [judgement for study in studies.values() for judgement in study.judgements]
-    datasets = _listed(run["dataset"] for run in runs.values())
+    datasets = _listed(runs.values())
     judged = sum(bool(_settled(judgement)) for judgement in judgements)
     outcomes = Counter(
         record["outcome"]

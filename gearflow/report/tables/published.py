@@ -13,7 +13,7 @@ from gearflow.report.protocol import USUAL, Match, is_not_public, matches, split
 from gearflow.report.tables.facts import diameter_bounds
 from gearflow.report.tables.table import Entry, Footnotes, Table, label
 from gearflow.report.wording import describe, lacking, name_cell
-from gearflow.results.significance import CONFIDENCE, comparable, mean_interval, prediction_interval
+from gearflow.results.significance import CONFIDENCE, comparable, equivalence_interval, prediction_interval
 
 CLOSE, NARROW = 0.02, 0.05
 """How near to a published value the mean, and both ends of its interval, must be to agree with it."""
@@ -22,7 +22,7 @@ _TONES = {"agrees": "good", "higher": "unsure", "lower": "unsure"}
 _RULE = (
     "Scores are in percent. A published value often rests on one split, so the measured one is higher or lower only if "
     f"the published one is not where one more seed is expected ({CONFIDENCE:.0%} prediction interval). It agrees if "
-    f"also its mean is within {100 * CLOSE:g} points, and the mean's {CONFIDENCE:.0%} interval within {100 * NARROW:g}."
+    f"also its mean is within {100 * CLOSE:g} points, and an equivalence test puts it within {100 * NARROW:g}."
 )
 
 
@@ -77,7 +77,7 @@ def published_table(evidence: Evidence) -> Table:
 def agreement(values: Sequence[float], published: float, measure: str) -> str:
     """How a sample stands to a published value. Of what is no score, `CLOSE` and `NARROW` are shares of that value."""
     unit = 1 if measure in SHARES else abs(published)
-    expected, mean = prediction_interval(values), mean_interval(values)
+    expected, mean = prediction_interval(values), equivalence_interval(values)
     if side := _side(comparable(expected.low), comparable(expected.high), published):
         return side
     is_close = comparable(abs(mean.mean - published)) <= CLOSE * unit

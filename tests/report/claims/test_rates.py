@@ -69,7 +69,7 @@ def test_the_seeds_that_are_advised_settle_a_claim_four_times_in_five():
 @pytest.mark.parametrize("spread", [0.02, 0.04, 0.08])
 def test_a_published_value_is_seldom_misjudged(spread):
     draws = np.random.default_rng(0).normal(0.6, spread, (TRIALS, 6)).tolist()
-    assert np.mean([agreement(draw[:5], 0.65, "test_accuracy") == "agrees" for draw in draws]) < RARE
+    assert np.mean([agreement(draw[:5], 0.65, "test_accuracy") == "agrees" for draw in draws]) < 0.05
     # The sixth seed stands for a paper that used the same method on one split.
     outcomes = Counter(agreement(draw[:5], draw[5], "test_accuracy") for draw in draws)
     assert max(outcomes["higher"], outcomes["lower"]) / TRIALS < RARE

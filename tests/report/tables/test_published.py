@@ -54,7 +54,8 @@ def test_smoke_scores_get_no_outcome(evidence_of, tmp_path):
         (0.514, 0.076, 0.71, "inconclusive"),
         (0.514, 0.076, 0.514, "inconclusive"),
         (0.766, 0.02, 0.802, "inconclusive"),
-        (0.672, 0.029, 0.672, "agrees"),
+        (0.672, 0.052, 0.672, "agrees"),  # t(0.95, 4) = 2.132, so the limit is a spread of 5.24
+        (0.672, 0.053, 0.672, "inconclusive"),
         (0.713, 0, 0.713, "agrees"),
         (0.765, 0.009, 0.80, "lower"),
     ],
@@ -89,6 +90,9 @@ def compared(evidence_of, tmp_path, settings, column, stated, **facts):
         ("missing: 0.5", "missing", "0.25", ("public", False, "not comparable")),
         ("missing: 0.5", "note", "", ("public", False, "protocol not stated")),
         ("missing: 0.5", "missing", "50%", ("public", True, "agrees")),
+        ("", "inductive", "true", ("public", False, "not comparable")),
+        ("inductive: true", "note", "", ("public", False, "protocol not stated")),
+        ("inductive: true", "inductive", "TRUE", ("public", True, "agrees")),
         ("label_noise: 0.1", "label_noise", "0", ("public", False, "not comparable")),
     ],
 )
