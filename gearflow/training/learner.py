@@ -25,9 +25,9 @@ _KEPT_PER_LAYER = 3  # activations that the backward pass needs from a layer wit
 
 class Learner:
     def __init__(
-        self, task: Task, settings: Settings, seed: int, device: str = "cpu", memory: int | None = None
+        self, task: Task, settings: Settings, seed: int, device: str = "cpu", recompute: bool | None = None
     ) -> None:
-        """It recomputes activations if they would take over half of `memory`, which by default is all that is free."""
+        """Unless told, it recomputes activations if they would take over half of the free memory."""
         self.seed, self.device = seed, torch.device(device)
         self.has_plugin = bool(model_references(settings.options))
         self.batching: Batching = part("batching", "full")(task, self.device)
@@ -47,7 +47,9 @@ class Learner:
         self.optimiser = self._optimiser(settings.training)
         learned = set(self.optimiser.parameters if self.optimiser else ())
         self._frozen = [parameter for parameter in self.network.parameters() if parameter not in learned]
-        self.network.recompute = self._activation_bytes(settings) > (memory or _free_memory(self.device)) / 2
+        if recompute is None:
+            recompute = self._activation_bytes(settings) > _free_memory(self.device) / 2
+        self.network.recompute = recompute
 
     @property
     def learns(self) -> bool:

@@ -59,8 +59,8 @@ class Run:
     path: str | None = None
     """The most that it may use, of `PATHS`: by default `kernels` on a CPU and `plain` on a GPU. The outcome has what it
     did use."""
-    memory: int | None = None
-    """The bytes that it should fit into, by recomputing activations if need be. By default, all that are free."""
+    recompute: bool | None = None
+    """Whether to save memory by computing activations twice, which changes no result. By default, if it is short."""
     checkpoint: Path | None = None
     """It resumes from this file, and keeps it current."""
     refit: bool = False
@@ -97,7 +97,7 @@ class Run:
         task, training = self.task, self.settings.training
         own = part("training", "metrics")(training.metrics, task.target) if training.metrics else {}
         judge = None if self.refit else Judge(task, training.select_by, own)
-        learner = Learner(task, self.settings, self.seed, self.device, self.memory)
+        learner = Learner(task, self.settings, self.seed, self.device, self.recompute)
         resumed = load_checkpoint(self.checkpoint, learner) if self.checkpoint else None
         progress, finite, replayed = resumed or Progress(), True, None
         if learner.learns:

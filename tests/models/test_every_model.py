@@ -193,7 +193,7 @@ def test_a_gpu_agrees_with_the_cpu_and_repeats(settings, path):
     """Over a whole run, and again with recomputation. SGD, since Adam makes a full step of a gradient's rounding."""
     settings = settings.changed(optimizer="sgd", lr=0.05, clip=1, epochs=10, select_by="loss")
     cpu = train(TASK, settings, seed=0)
-    first, second = (train(TASK, settings, seed=0, device="cuda", path=path, memory=memory) for memory in (None, 1))
+    first, second = (train(TASK, settings, seed=0, device="cuda", path=path, recompute=each) for each in (False, True))
     assert first.curve == second.curve
     for name, values in cpu.curve.items():
         assert first.curve[name] == pytest.approx(values, rel=2e-3)

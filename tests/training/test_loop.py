@@ -9,7 +9,6 @@ import pytest
 import torch
 
 from gearflow.errors import InputError
-from gearflow.ops.dispatch.paths import using_path
 from gearflow.tasks import one_class
 from gearflow.training import loop
 from gearflow.training.infer import infer
@@ -150,13 +149,13 @@ def test_weight_decay_falls_where_the_recipe_says(model, options, expected):
     } == expected
 
 
-def test_off_the_cpu_the_kept_activations_are_counted():
+def test_off_the_cpu_the_kept_activations_are_counted(monkeypatch):
     """An MLP's plain ops keep a layer's ReLU and the next one's mask and masked input: 4 + 1 + 4 bytes an entry."""
     settings = small_settings("mlp", layers=41, width=50, dropout=0.5)
     kept = 40 * 9 * 150 * 50 + 4 * Learner(TASK, settings, seed=0).size
-    with using_path("plain"):
-        tight, roomy = (Learner(TASK, settings, 0, "meta", int(2 * kept * share)) for share in (0.98, 1.02))
-    assert tight.network.recompute and not roomy.network.recompute
+    for share in (0.98, 1.02):
+        monkeypatch.setattr("gearflow.training.learner._free_memory", lambda device, share=share: 2 * kept * share)
+        assert Learner(TASK, settings, 0, "meta").network.recompute is (share < 1)
 
 
 def test_a_run_trains_with_only_the_numerical_packages():

@@ -89,8 +89,8 @@ def test_training_and_validation_may_each_see_a_graph_of_their_own():
 
 def test_recomputed_activations_meet_the_same_draws():
     settings = settings_of(**DRAWING | {"drop_edge": 0, "backbone": "janossy", "layers": 5, "epochs": 4})
-    assert Learner(TASK, settings, 0, memory=1).network.recompute
-    assert_same(replayed_as_eager(settings, memory=1), train(TASK, settings, 0, path="plain"))
+    assert Learner(TASK, settings, 0, recompute=True).network.recompute
+    assert_same(replayed_as_eager(settings, recompute=True), train(TASK, settings, 0, path="plain"))
 
 
 @pytest.mark.parametrize("select_by", ["accuracy", "loss", "macro_f1", "roc_auc", "average_precision"])

@@ -23,17 +23,18 @@ def interpreter():
 
 
 @pytest.mark.parametrize(
-    ("model", "options", "memory"),
+    ("model", "options", "recompute"),
     [
-        ("geargnn", {"optimizer": "adam"}, None),
-        pytest.param("geargnn", DRAWING | {"layers": 4}, 1, marks=pytest.mark.slow),
-        *(pytest.param(model, {}, None, marks=pytest.mark.slow) for model in TRAINED),
+        ("geargnn", {"optimizer": "adam"}, False),
+        pytest.param("geargnn", DRAWING | {"layers": 4}, True, marks=pytest.mark.slow),
+        *(pytest.param(model, {}, False, marks=pytest.mark.slow) for model in TRAINED),
     ],
 )
-def test_replayed_kernels_give_the_bits_of_eager_ones(interpreter, model, options, memory):
+def test_replayed_kernels_give_the_bits_of_eager_ones(interpreter, model, options, recompute):
     run = clustered_task(nodes=12), settings_of(model, **options, epochs=3), 0
     eager, replayed = (
-        interpreter.submit(train, *run, path=path, memory=memory).result() for path in ("kernels", "kernels+replay")
+        interpreter.submit(train, *run, path=path, recompute=recompute).result()
+        for path in ("kernels", "kernels+replay")
     )
     assert (eager.path, replayed.path) == ("kernels", "kernels+replay")
     assert_same(replayed, eager)
