@@ -61,9 +61,16 @@ def epoch_of(case: Case, task: Task, way: str, device: str) -> Callable[[], obje
     if case.model == "label-propagation":
         return lambda: LabelPropagation(case.layers, 0.9)(data.y, data.edge_index, train)
     net, (x, adjacency) = network(case, data, way).to(device), inputs(case, data, way)
-    optimiser = torch.optim.RMSprop(net.parameters(), lr=1e-3, weight_decay=5e-4)
+    epoch = epoch_with(net, data, train, x, adjacency, compiled=way == "compiled")
+    return lambda: epoch().item()
+
+
+def epoch_with(
+    net: nn.Module, data: Data, train: Tensor, x: Tensor, adjacency: Tensor, compiled: bool = False
+) -> Callable[[], Tensor]:
+    optimiser = torch.optim.RMSprop(net.parameters(), lr=1e-3, weight_decay=5e-4, foreach=not x.is_cpu)
     forward = net
-    if way == "compiled":
+    if compiled:
         net(x, adjacency)  # the layers cache their normalised edges, which would otherwise compile twice
         forward = torch.compile(net)
 
@@ -73,13 +80,13 @@ def epoch_of(case: Case, task: Task, way: str, device: str) -> Callable[[], obje
             return F.cross_entropy(scores[train], data.y[train]) + 0.03 * contrastive_loss(hidden, data.edge_index)
         return F.cross_entropy(forward(x, adjacency)[train], data.y[train])
 
-    def epoch() -> float:
+    def epoch() -> Tensor:
         net.train()
         optimiser.zero_grad()
         loss().backward()
         optimiser.step()
         net.eval()
         with torch.no_grad():
-            return (forward(x, adjacency).argmax(1) == data.y).float().mean().item()
+            return (forward(x, adjacency).argmax(1) == data.y).float().mean()
 
     return epoch

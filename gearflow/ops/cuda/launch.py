@@ -1,6 +1,7 @@
 """Launching Triton kernels through one PyTorch op, so that a dispatch mode sees them as it sees any other."""
 
 import inspect
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -9,6 +10,8 @@ import torch
 import triton
 import triton.language as tl
 from torch import Tensor
+
+from gearflow.ops.cpu import launch as cpu_launch
 
 INTERPRETED: bool = triton.knobs.runtime.interpret
 """Whether kernels run in Python, on CPU tensors. TRITON_INTERPRET=1 must be set before Triton is imported."""
@@ -31,6 +34,7 @@ class Kernel:
         parameters = inspect.get_annotations(function)
         varying = [name for name, kind in parameters.items() if kind is tl.int64 or name in _STRETCHES]
         self.jitted = triton.jit(function, do_not_specialize=varying, do_not_specialize_on_alignment=varying)
+        self.loaded: set[object] = set()
         KERNELS[self.name] = self
 
     def __call__(self, grid: tuple[int, ...], *arguments: Tensor | float | None) -> None:
@@ -55,10 +59,15 @@ def _launch(name: str, grid: list[int], kinds: str, tensors: list[Tensor], numbe
     kernel, (device, *others) = KERNELS[name], {tensor.device for tensor in tensors}
     if others:
         raise RuntimeError(f"expected all tensors on one device, but found {device} and {others[0]}")
-    if device.type != "meta":
-        # Triton launches on the current device, whichever holds the tensors. -1 leaves it as it is.
-        with torch.cuda.device(device.index if device.type == "cuda" else -1):
-            kernel.jitted[tuple(grid)](*in_order(kinds, tensors, numbers), **kernel.options)
+    if device.type == "meta":
+        return
+    start = time.perf_counter()
+    # Triton launches on the current device, whichever holds the tensors. -1 leaves it as it is.
+    with torch.cuda.device(device.index if device.type == "cuda" else -1):
+        variant = kernel.jitted[tuple(grid)](*in_order(kinds, tensors, numbers), **kernel.options)
+    if variant not in kernel.loaded:  # a launch does not wait for the device, so the time went on compiling
+        kernel.loaded.add(variant)
+        cpu_launch.Kernel.seconds_compiling += time.perf_counter() - start
 
 
 _library = torch.library.Library("gearflow", "DEF")

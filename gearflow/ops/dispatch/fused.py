@@ -24,6 +24,9 @@ class Fused(torch.autograd.Function):
     On small graphs the calls around a kernel cost a third as much as the kernel, so this makes as few as it can.
     """
 
+    boxed_grads_call = True
+    """Where PyTorch knows this, it hands over the gradients in a list, so one can be freed once a ReLU has gated it."""
+
     @classmethod
     def run(cls, *arguments: Any) -> Any:
         if torch.is_grad_enabled():
@@ -36,9 +39,10 @@ class Fused(torch.autograd.Function):
         raise NotImplementedError
 
     @classmethod
-    def backward(cls, ctx: Any, gradient: Any, *_: Any) -> Any:
+    def backward(cls, ctx: Any, *arrived: Any) -> Any:
+        box = arrived[0] if type(arrived[0]) is list else list(arrived)
         if torch.is_grad_enabled():
             raise RuntimeError("gearflow's kernels give first-order gradients only. For higher ones use float64.")
-        if gradient is None:
+        if box[0] is None:
             return (None,) * len(ctx.needs_input_grad)
-        return cls.gradients(ctx, readable(gradient if gradient.layout is torch.strided else gradient.to_dense()))
+        return cls.gradients(ctx, readable(box.pop(0) if box[0].layout is torch.strided else box[0].to_dense()))

@@ -18,6 +18,8 @@ from gearflow.ops.linear import linear
 from gearflow.ops.normalise import normalise_rows, scale_columns, standardise_columns
 from gearflow.ops.similarity import add_by_similarity
 from gearflow.ops.sparse import Sparse
+from gearflow.training.learner import Learner
+from tests.small_graphs import clustered_task
 
 KEY = 0x7234_5678_FFFF_FF00  # its low word wraps within the first rows
 ROWS = 70  # a tile of a dense product, and part of another
@@ -216,3 +218,22 @@ def check_distant_rows(device):
         torch.testing.assert_close(aggregate(last, x)[0], 2 * x[-2] + 3 * x[-1])
         torch.testing.assert_close(neighbour_max(last, x)[0], x[-2:].amax(0))
         torch.testing.assert_close(entry_dots(last.pattern, x[-1:], x)[:, 0], x[-2:] @ x[-1], atol=1e-4, rtol=1e-5)
+
+
+def epoch(settings, device, recompute=False):
+    """The loss of a training step, the gradients that it left in the optimiser's moments, and the scores after it."""
+    learner = Learner(clustered_task(12), settings, 0, device)
+    learner.network.recompute = recompute
+    trained = [learner.step(1), learner.optimiser.moments[0]] if learner.optimiser else []
+    return [*trained, learner.evaluate().scores]
+
+
+def check_model(device, settings):
+    """Adam moves a weight by lr however small its gradient, so the rate is too low for rounding to show."""
+    if settings.is_trained:
+        settings = settings.changed(optimizer="adam", lr=1e-7)
+    with using_path("triton"), Launches() as launches:
+        found = epoch(settings, device, recompute=True)
+    assert launches.seen
+    for fast, expected in zip(found, epoch(settings, "cpu"), strict=True):
+        torch.testing.assert_close(fast.cpu(), expected, rtol=0, atol=3e-4 * expected.abs().max().item())

@@ -6,7 +6,9 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 import torch
 
+from tests.models.test_every_model import STATIC, over
 from tests.ops.cuda import cases
+from tests.small_graphs import small_settings
 
 pytest.importorskip("triton")
 
@@ -49,3 +51,13 @@ def test_values_and_gradients(run, name, width):
 )
 def test_extremes(run, check):
     run(check)
+
+
+def test_an_epoch_of_geargnn_is_the_cpus(run):
+    run(cases.check_model, small_settings("geargnn", layers=4, width=7))
+
+
+@pytest.mark.slow
+@over(STATIC)
+def test_an_epoch_of_every_model_is_the_cpus(run, settings):
+    run(cases.check_model, settings)

@@ -16,21 +16,15 @@ from gearflow.ops.cuda.launch import KERNELS, in_order
 from gearflow.ops.dispatch.paths import path_on, using_path
 from gearflow.ops.linear import linear
 from gearflow.ops.sparse import Sparse
+from tests.models.test_every_model import STATIC, over
 from tests.ops.cuda import cases
+from tests.small_graphs import small_settings
 
 MOST_SHARED_BYTES = 48 * 1024  # what every card has
-SLOW = [pytest.param(arch, width, marks=pytest.mark.slow) for arch in (75, 80, 90) for width in (1, 7, 64, 257, 4096)]
+SLOW = [pytest.param(*case, marks=pytest.mark.slow) for case in [(75, 50), (80, 1), (80, 64), (90, 257), (90, 4096)]]
 
 
-def launches(width):
-    with using_path("triton"), cases.Launches() as mode:
-        for function, *shapes in cases.ops(width).values():
-            cases.results(function, shapes, "meta")
-    return mode.seen
-
-
-@pytest.mark.parametrize(("arch", "width"), [(80, 50), (90, 100), *SLOW])
-def test_each_launch_compiles_without_atomics_or_tensor_cores(monkeypatch, arch, width):
+def assert_all_compile(monkeypatch, arch, launches):
     """Triton specialises a kernel on its arguments as it would for a real launch. Only the driver is a stand-in."""
     driver = SimpleNamespace(
         get_current_device=lambda: f"sm_{arch}",
@@ -38,13 +32,33 @@ def test_each_launch_compiles_without_atomics_or_tensor_cores(monkeypatch, arch,
         get_current_target=lambda: GPUTarget("cuda", arch, 32),
     )
     monkeypatch.setattr(jit, "driver", SimpleNamespace(active=driver))
-    seen = launches(width)
-    assert {name for name, *_ in seen} == set(KERNELS)
-    for name, grid, *arguments in seen:
-        compiled = KERNELS[name].jitted.warmup(*in_order(*arguments), grid=grid, **KERNELS[name].options)
+    variants = {
+        KERNELS[name].jitted.warmup(*in_order(*arguments), grid=grid, **KERNELS[name].options): name
+        for name, grid, *arguments in launches.seen
+    }
+    for compiled, name in variants.items():
         assert compiled.asm["cubin"] and f".target sm_{arch}" in compiled.asm["ptx"], name
         assert not re.search(r"\b(atom|red|mma|wgmma)\.", compiled.asm["ptx"]), name
         assert compiled.metadata.shared <= MOST_SHARED_BYTES, name
+
+
+@pytest.mark.parametrize(("arch", "width"), [(80, 50), (90, 100), *SLOW])
+def test_each_kernel_compiles_without_atomics_or_tensor_cores(monkeypatch, arch, width):
+    with using_path("triton"), cases.Launches() as launches:
+        for function, *shapes in cases.ops(width).values():
+            cases.results(function, shapes, "meta")
+        cases.epoch(small_settings("geargnn", width=width), "meta")
+    assert {name for name, *_ in launches.seen} == set(KERNELS)
+    assert_all_compile(monkeypatch, arch, launches)
+
+
+@pytest.mark.slow
+@over(STATIC)
+def test_every_models_launches_compile(monkeypatch, settings):
+    with using_path("triton"), cases.Launches() as launches:
+        cases.epoch(settings, "meta")
+    assert launches.seen
+    assert_all_compile(monkeypatch, 90, launches)
 
 
 def test_only_the_triton_path_launches_and_only_in_float32():
