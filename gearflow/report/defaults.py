@@ -13,6 +13,7 @@ from gearflow.report.phrases import phrase
 from gearflow.report.tables.classes import majority_note
 from gearflow.report.tables.pivot import pivot
 from gearflow.report.tables.table import Table
+from gearflow.report.wording import first_few, one_line
 from gearflow.report.worth import worth_of_graphs
 
 if TYPE_CHECKING:
@@ -40,7 +41,22 @@ def remarks(evidence: Evidence) -> list[str]:
     scale = evidence.study["scale"]
     mark = f"[{SCALE_MARKS[scale]}] " if scale in SCALE_MARKS else ""
     untested = [each.sentence(evidence.name(dataset)) for dataset, each in evidence.untested.items()]
-    return [*(phrase(mark, sentence) for sentence in worth_of_graphs(evidence)), *untested]
+    return [*(phrase(mark, sentence) for sentence in worth_of_graphs(evidence)), *untested, *_left_out(evidence)]
+
+
+def _left_out(evidence: Evidence) -> list[str]:
+    """Each seed looks for near-copies of the label among its own training nodes, so seeds may differ."""
+    runs, sentences = evidence.results.runs, []
+    if "left_out" not in runs:
+        return []
+    for dataset, own in runs[runs.status == "ok"].groupby("dataset", sort=False):
+        found = own.groupby("left_out").seed.nunique()
+        lists = (f"{one_line(str(names))} ({seeds} of {own.seed.nunique()} seeds)" for names, seeds in found.items())
+        if len(found):
+            advice = ". List a column under `keep` if it is known before the label is, and else under `ignore`."
+            name = evidence.name(str(dataset))
+            sentences.append(phrase("On ", name, ", left out as near-copies of the label: ", first_few(lists), advice))
+    return sentences
 
 
 def file_name(metric: str) -> str:
