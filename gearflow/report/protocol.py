@@ -1,7 +1,7 @@
 """Whether a published value and a measured one come from the same protocol: the split, and what was hidden."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from gearflow.catalogue.datasets import BUILTIN
 from gearflow.catalogue.report_keys import DAMAGE, plain
 from gearflow.report.cells import Cell, NoValue
 from gearflow.report.evidence import Evidence
+from gearflow.report.phrases import phrase
 from gearflow.report.wording import describe
 
 PUBLIC = "public"
@@ -59,6 +60,16 @@ def is_not_public(evidence: Evidence, cell: Cell) -> bool:
     return bool(_public_split(evidence, cell["dataset"])) and split_of(evidence, cell) != PUBLIC
 
 
+def time_split_notes(evidence: Evidence, cells: Iterable[Cell]) -> list[str]:
+    """Nothing in the spec shows that `auto` meant a split by time, and the scores of one are often lower."""
+    unasked = dict.fromkeys(cell["dataset"] for cell in cells if cell["split"] == "auto")
+    return [
+        phrase(evidence.name(dataset), f" is split by time: its latest nodes by {split['time']} are the test nodes.")
+        for dataset in unasked
+        if isinstance(split := _auto_split(evidence, dataset), dict) and "time" in split
+    ]
+
+
 def _differing(evidence: Evidence, cell: Cell, where: Mapping[str, Any]) -> list[str]:
     def differs(name: str) -> bool:
         if name == "split":
@@ -83,8 +94,12 @@ def _resolved(evidence: Evidence, dataset: str, split: Any) -> str:
     public = _public_split(evidence, dataset)
     if public and str(split).casefold() in ("auto", f"column {public}".casefold()):
         return PUBLIC
+    return str(plain(_auto_split(evidence, dataset)) if split == "auto" else split)
+
+
+def _auto_split(evidence: Evidence, dataset: str) -> Any:
     meant = evidence.graphs.get(dataset, {}).get("auto_split")
-    return str(plain(json.loads(meant)) if split == "auto" and isinstance(meant, str) else split)
+    return json.loads(meant) if isinstance(meant, str) else "auto"
 
 
 def _public_split(evidence: Evidence, dataset: str) -> str:

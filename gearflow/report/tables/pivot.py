@@ -13,6 +13,7 @@ from gearflow.report.cells import Key, NoValue, arrange, group, reading_order, v
 from gearflow.report.evidence import Evidence
 from gearflow.report.measures import Measure
 from gearflow.report.phrases import joined, phrase
+from gearflow.report.protocol import time_split_notes
 from gearflow.report.tables import comparison
 from gearflow.report.tables.comparison import Place
 from gearflow.report.tables.fairness import fairness_notes
@@ -273,4 +274,4 @@ class _Scores:
             notes.append(
                 phrase("Each seed chose ", options, " by its own validation score; the most frequent is shown.")
             )
-        return [*notes, *self.fairness, *self.footnotes.notes()]
+        return [*notes, *time_split_notes(self.evidence, self.cells), *self.fairness, *self.footnotes.notes()]
