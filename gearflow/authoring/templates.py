@@ -85,6 +85,8 @@ def spec_text(draft: Draft) -> str:
     if list(draft.models) == ["label-propagation"]:
         options = {name: options[name] for name in ("seeds", "split") if name in options}  # it is not trained
     options = template.options | {name: value for name, value in options.items() if name not in template.options}
+    if list(draft.models) == ["boosting"]:
+        options.pop("layers", None)  # it has no depth
     for name, value in draft.options.items():
         options[name] = value, SWEEPS if isinstance(value, list) else ""
     lines = [

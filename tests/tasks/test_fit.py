@@ -74,6 +74,12 @@ def test_inductive_training_equals_training_on_a_graph_of_the_training_nodes(rea
     )
 
 
+def test_the_weights_of_hidden_edges_do_not_scale_the_others(read):
+    nodes = "id,part,label\na,train,p\nb,train,q\nc,train,p\nd,val,q\ne,test,p\n"
+    task, _ = trained(read(edges="from,to,weight\na,b,1\nb,c,3\nc,d,50\nd,e,900\n", nodes=nodes), inductive=True)
+    np.testing.assert_allclose(task.views["train"]["adjacency"].data, [0.5, 0.5, 1.5, 1.5], rtol=1e-6)
+
+
 def test_a_copy_of_the_label_is_told_from_training_labels_alone(read_frame):
     frame = orders()[["part", "grams", "label"]]
     copy = frame.label.map({"late": "A", "lost": "B", "fine": "C"})
