@@ -102,7 +102,7 @@ class Run:
         progress, finite, replayed = resumed or Progress(), True, None
         if learner.learns:
             start = _clock()
-            with recording(learner, judge, progress) if self._record else nullcontext() as replayed:
+            with recording(learner, judge) if self._record else nullcontext() as replayed:
                 progress.seconds += _clock() - start
                 finite = yield from self._take(replayed or EagerEpochs(learner, judge), learner, progress)
         if progress.best:

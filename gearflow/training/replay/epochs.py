@@ -10,7 +10,6 @@ from torch import Tensor
 
 from gearflow.ops.dispatch.paths import path_on
 from gearflow.tasks.seams import Batch
-from gearflow.training.checkpoint import Progress
 from gearflow.training.judge import Judge
 from gearflow.training.learner import Learner
 from gearflow.training.replay.feed import DrawList, Feed
@@ -26,8 +25,8 @@ class _Refused(Exception):
 
 
 @contextmanager
-def recording(learner: Learner, judge: Judge | None, progress: Progress) -> Iterator["ReplayedEpochs | None"]:
-    """Epochs that go on from `progress` by replay, or None if they must run eagerly. The learner is left as it was."""
+def recording(learner: Learner, judge: Judge | None) -> Iterator["ReplayedEpochs | None"]:
+    """Epochs that are taken by replay, or None if they must run eagerly. The learner is left as it was."""
     ranking = judge.on_device(learner.device) if judge else None
     if not learner.recordable or (judge and not ranking) or path_on(learner.device) == "cpu":
         yield None
@@ -37,7 +36,7 @@ def recording(learner: Learner, judge: Judge | None, progress: Progress) -> Iter
     batches = list(learner.batching.covering(judge.keys)) if judge else []
     with closing(CudaGraph() if learner.device.type == "cuda" else OpList()) as recorder:
         try:
-            epochs = ReplayedEpochs(learner, ranking, batches, progress, recorder)
+            epochs = ReplayedEpochs(learner, ranking, batches, recorder)
         except _Refused as refusal:
             warnings.warn(f"This run is slower, since its step could not be recorded: {refusal}", stacklevel=1)
             epochs = None
@@ -52,7 +51,6 @@ class ReplayedEpochs:
         learner: Learner,
         ranking: Callable[[Tensor], Tensor] | None,
         validation: list[Batch],
-        progress: Progress,
         recorder: Recorder,
     ) -> None:
         assert learner.optimiser
@@ -67,8 +65,7 @@ class ReplayedEpochs:
         finally:
             learner.restore(before)
             learner.optimiser.moments.copy_(moments)
-        self._best.copy_(_joined({name: (progress.best or before)[name] for name in before}))
-        self._best_rank.copy_(self._best_rank.new_tensor(progress.best_rank or [-math.inf, -math.inf]))
+        self._best_rank.fill_(-math.inf)  # also on resuming: a new best of the whole run is the best since then too
         self.at_once = self._feed.ahead
         self._results = self._result.new_empty(self.at_once, len(self._result))
 
