@@ -151,9 +151,9 @@ def _refitted(run: StoredRun, task: Task, graph_id: str) -> dict[str, Any]:
             return read_weights(row.run_id, name)
     if not len(task.examples("train").keys):
         raise InputError("--refit: this version of the graph has no labels to train on.")
-    replay = read_history(row.run_id)["curve"]["val_score"][: int(row.best_epoch)]
+    scores = read_history(row.run_id)["curve"]["val_score"][: int(row.best_epoch)]
     threads = min(int(row.threads), host.cores())
-    outcome = train(task, settings, run.seed, threads=threads, refit=True, replay=replay)
+    outcome = train(task, settings, run.seed, threads=threads, refit=True, earlier_scores=scores)
     if outcome.status != "ok":
         raise InputError(f"--refit: seed {row.seed} diverged on all labels. Leave --refit out, or lower `lr`.")
     if not run.changed_code:

@@ -65,7 +65,7 @@ class Run:
     """It resumes from this file, and keeps it current."""
     refit: bool = False
     """Run every epoch and keep the last, which needs no validation examples."""
-    replay: Sequence[float] = ()
+    earlier_scores: Sequence[float] = ()
     """An earlier run's validation scores. A refit runs one epoch for each, with the learning rate that that run had."""
     on_epoch: OnEpoch | None = None
 
@@ -131,10 +131,10 @@ class Run:
         """Take the epochs that are left. False if the loss or the scores stop being finite."""
         training = self.settings.training
         patience = math.inf if self.refit else training.patience or math.inf
-        last, schedule = len(self.replay) or training.epochs, Schedule(training)
+        last, schedule = len(self.earlier_scores) or training.epochs, Schedule(training)
         saved = time.perf_counter()
         while (left := min(last, progress.best_epoch + patience) - progress.epochs) > 0:
-            start, first, scores = _clock(), progress.epochs + 1, self.replay or progress.val_score
+            start, first, scores = _clock(), progress.epochs + 1, self.earlier_scores or progress.val_score
             # Only as many as no score can make needless, or give another learning rate.
             schedule.factor(first, scores)
             count = int(min(epochs.at_once, left, schedule.foreseeable))

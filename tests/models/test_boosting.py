@@ -62,7 +62,7 @@ def test_validation_chooses_the_rounds_and_only_those_are_kept():
     assert outcome.best_epoch == np.argmax(outcome.curve["val_score"]) + 1 == outcome.epochs - 3
     assert outcome.metrics["val_loss"] == -max(outcome.curve["val_score"])
     assert len(outcome.weights["roots"]) == 3 * outcome.best_epoch
-    assert same(train(TASK, settings, 0, refit=True, replay=[0] * outcome.best_epoch).weights, outcome.weights)
+    assert same(train(TASK, settings, 0, refit=True, earlier_scores=[0] * outcome.best_epoch).weights, outcome.weights)
     assert diagnose(TASK, settings, outcome.weights, 0) == []
 
 

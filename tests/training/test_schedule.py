@@ -67,7 +67,7 @@ def test_the_loop_warms_up_and_clips_as_pytorch_does():
 
 
 @pytest.mark.parametrize("options", KINDS, ids=str)
-def test_a_scheduled_run_resumes_exactly_and_a_refit_replays_its_rates(options, tmp_path, monkeypatch):
+def test_a_scheduled_run_resumes_exactly_and_a_refit_repeats_its_rates(options, tmp_path, monkeypatch):
     settings = settings_of(**options, warmup=2, clip=0.5)
     whole = train(TASK, settings, seed=0)
     assert whole.curve != train(TASK, settings.changed(schedule="none"), seed=0).curve
@@ -83,6 +83,6 @@ def test_a_scheduled_run_resumes_exactly_and_a_refit_replays_its_rates(options, 
     assert resumed.resumed and (resumed.curve, resumed.metrics) == (whole.curve, whole.metrics)
 
     unsplit = replace(TASK, validation=TASK.test[:0], test=TASK.test[:0])
-    refitted = train(unsplit, settings, seed=0, refit=True, replay=whole.curve["val_score"][:25])
+    refitted = train(unsplit, settings, seed=0, refit=True, earlier_scores=whole.curve["val_score"][:25])
     assert refitted.curve["train_loss"] == whole.curve["train_loss"][:25]
     assert train(unsplit, settings, seed=0, refit=True).epochs == 30

@@ -107,7 +107,7 @@ def test_a_plateau_cuts_the_rate_at_the_same_epochs(looks):
     assert outcome.curve != train(TASK, settings.changed(schedule="none"), 0, path="plain").curve
     assert max(looks) == 4
     unsplit = replace(TASK, validation=TASK.test[:0], test=TASK.test[:0])
-    refitted = replayed_as_eager(settings, unsplit, refit=True, replay=outcome.curve["val_score"][:25])
+    refitted = replayed_as_eager(settings, unsplit, refit=True, earlier_scores=outcome.curve["val_score"][:25])
     assert refitted.curve["train_loss"] == outcome.curve["train_loss"][:25]
 
 
