@@ -66,7 +66,7 @@ def read_text(path: Path, hints: Hints) -> str:
     data = read_bytes(path)
     shown = json.detect_encoding(data)
     try:
-        return io.TextIOWrapper(io.BytesIO(data), hints.get("encoding", shown) if shown == "utf-8" else shown).read()
+        text = data.decode(hints.get("encoding", shown) if shown == "utf-8" else shown)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         message = (
@@ -74,6 +74,7 @@ def read_text(path: Path, hints: Hints) -> str:
             "Save the file as UTF-8, or state its encoding: `encoding: cp1252` is Excel's in the West."
         )
         raise (InputError(message) if "encoding" in hints else Ambiguous(message, {"encoding": "cp1252"})) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def open_table(path: Path, role: str, hints: Hints) -> Grid | Table:

@@ -29,7 +29,7 @@ def read_node_link(path: Path, hints: Hints) -> RawGraph:
                 del node[name]
     edges = with_unit_weights([(source, target, link) for (source, target), link in zip(ends, links, strict=True)])
     names = "name" if any("SUID" in node for node in nodes) else ""
-    return joined(path, list(zip(ids, nodes, strict=True)), edges, hints, names=names)
+    return joined(path, list(zip(ids, nodes, strict=True)), edges, hints, ["shared_name"], names)
 
 
 def _entries(path: Path, document: Any) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:

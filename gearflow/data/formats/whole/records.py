@@ -14,7 +14,6 @@ Node = tuple[Any, dict[str, Any]]
 Edge = tuple[Any, Any, dict[str, Any]]
 
 _LAYOUTS = {
-    ("SUID",): ("SUID", "selected", "shared name", "shared_name"),  # Cytoscape
     ("x", "y", "r", "g", "b"): ("x", "y", "z", "r", "g", "b", "size"),  # Gephi
     ("x", "y", "size", "color"): ("x", "y", "size", "color"),  # Sigma
     ("x", "y", "vx", "vy"): ("x", "y", "vx", "vy", "fx", "fy", "index"),  # D3
