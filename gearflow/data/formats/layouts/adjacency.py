@@ -165,7 +165,8 @@ def _entries(grid: Grid, body: list[pa.Array], rows: np.ndarray, hints: Hints, s
 
 def _mostly_zeros(grid: Grid) -> bool:
     """Whether no two columns could be ends, since all but the first hold little else than 0 and 1."""
-    if len(grid.columns) < 5 or len(grid.top) < 4:
+    has_names = any(re.search("[a-df-z]", cell) for cell in grid.top[0][1:])
+    if len(grid.columns) < (_LARGE if has_names else 5) or len(grid.top) < 4:
         return False
     cells = [cell for row in grid.top[1:] for cell in row[1:] if cell]
     ends_vary = any(len({row[at] for row in grid.top[1:]}) > len(grid.top) / 2 for at in (1, 2))

@@ -22,6 +22,7 @@ from gearflow.data.formats.layouts.headers import below_header, stated_header
 from gearflow.data.formats.layouts.nodes import NOT_TEXT, Nodes
 from gearflow.data.formats.matching.exports import own_part, with_ends_from_names
 from gearflow.data.formats.matching.ids import without_decimals
+from gearflow.data.formats.matching.titles import is_measure
 from gearflow.data.formats.opening import kind, open_table, read_text, reading
 from gearflow.errors import InputError
 
@@ -94,7 +95,7 @@ def _from_json(path: Path, hints: Hints) -> Edges | Grid | Table:
         return Grid(path, columns, np.arange(1, len(entries) + 1), decimal=".")
     if not isinstance(document, dict):
         return open_table(path, "edges", hints)
-    by_column = any({*pair} <= {*map(word, document)} for pair in (*names.ENDS, *names.ROLES[:2])) or "source" in hints
+    by_column = neighbours.names_two_ends(list(document)) or "source" in hints
     if are_lists and by_column and len({len(entry) for entry in entries}) == 1 and entries[0]:
         return from_records(path, "edge", document, [{}] * len(entries[0]))
     pairs: list[tuple[str, Any, dict[str, Any]]]
@@ -180,7 +181,7 @@ def _from_lines(
         return Edges("neighbours", lines.edges())
     if "source" in hints or not neighbours.could_be_lists(lines, nodes):
         return None
-    described = any(word(name) in names.MEASURES for name in header)
+    described = any(is_measure(name) for name in header)
     if not described and (neighbours.vary_in_length(lines) or older.get("layout") == "neighbours"):
         return Edges("neighbours", lines.edges())
     if grid and len(grid.columns) > 2 and not ("source" in older and "target" in older):

@@ -49,7 +49,7 @@ def read_edge_index(lines: Lines, nodes: Nodes, hints: Hints) -> Table | None:
     for at in (0, 1):
         if nodes.share(rows[at]) == 0 and (plain := without_decimals(rows[at])) is not None:
             rows[at] = plain
-    ends = pa.concat_arrays(rows[:2])
+    ends = pa.concat_arrays([row[:: len(row) // 1000 + 1] for row in rows[:2]])
     are_nodes = nodes.share(ends) >= 0.9 or (
         lengths[0] >= 8 and (nodes.share(ends) > 0.5 or whole_numbers(ends) is not None)
     )

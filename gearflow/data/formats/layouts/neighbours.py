@@ -42,7 +42,7 @@ class Lines:
         return pc.list_element(self.cells, 0)
 
     def where(self, flags: np.ndarray) -> "Lines":
-        return replace(self, cells=self.cells.filter(flags), rows=self.rows[flags])
+        return self if flags.all() else replace(self, cells=self.cells.filter(flags), rows=self.rows[flags])
 
     def column(self, at: int) -> pa.Array:
         return pc.list_slice(self.cells, at, at + 1).flatten()

@@ -1,6 +1,6 @@
 """Which column holds the nodes' ids, and which two hold an edge's ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -20,11 +20,11 @@ from gearflow.data.columns.column import (
     setting,
     stated,
     undecided,
-    untyped,
     word,
 )
 from gearflow.data.formats.matching.exports import marked_ends, marked_id
 from gearflow.data.formats.matching.ids import all_match, mostly_distinct, whole_numbers
+from gearflow.data.formats.matching.titles import are_paired, are_related, is_measure, may_name_nodes
 from gearflow.errors import InputError
 
 _KEYS = ("source", "target")
@@ -65,7 +65,7 @@ class _Evidence:
     @cached_property
     def is_measure(self) -> bool:
         """By its name, or since it holds amounts or dates where the ids are none."""
-        if self.by_chance and word(untyped(self.column.name)) in names.MEASURES:
+        if self.by_chance and is_measure(self.column.name):
             return True
         in_cells, in_ids = (pc.match_substring_regex(text, _AMOUNT_OR_DATE) for text in (self.cells, self.found))
         return 10 * in_cells.true_count > len(self.cells) and not in_ids.true_count
@@ -130,18 +130,6 @@ def _usual_ends(edges: Table, nodes: Table, hints: Hints, older: Hints) -> list[
     return []
 
 
-def _paired(evidence: list[_Evidence]) -> Iterator[list[_Evidence]]:
-    """Columns whose names belong together, as `payer` and `payee` or `user_a` and `user_b` do."""
-    for one, other in permutations(evidence, 2):
-        first, second = (word(untyped(each.column.name)) for each in (one, other))
-        if (first.removesuffix("id"), second.removesuffix("id")) in names.ROLES or any(
-            (first.startswith(a) and second == b + first.removeprefix(a))
-            or (first.endswith(a) and second == first.removesuffix(a) + b)
-            for a, b in names.SIDES
-        ):
-            yield [one, other]
-
-
 def _by_evidence(
     edges: Table, evidence: list[_Evidence], nodes: int, hints: Hints, given: dict[str, Column], before: list[Column]
 ) -> list[Column]:
@@ -150,11 +138,13 @@ def _by_evidence(
     evidence = [each for each in evidence if each.column not in given.values()]
     pool = [each for each in evidence if not each.is_measure]
     pool = pool if len(pool) >= need else evidence
-    if edges.has_header and len(pool) > need and _numbers_the_edges(pool[0]):
+    if edges.has_header and len(pool) > need and _numbers_the_edges(*pool[:3]):
         pool = pool[1:]
     if edges.has_header and need == 2:
         reaches = sorted(each.reach for each in pool)
-        for pair in _paired([each for each in pool if not each.column.name.startswith("column ")]):
+        for pair in permutations(pool, 2):
+            if not are_paired(*(each.column.name for each in pair)):
+                continue
             if min(each.share for each in pair) > 0.5 and 2 * max(each.reach for each in pair) > reaches[-2]:
                 return [each.column for each in pair]
 
@@ -162,6 +152,8 @@ def _by_evidence(
     weakest = min(leading, key=lambda each: each.reach * each.share)
     few = min(_FEW, nodes / 2) if edges.has_header or weakest.share < 0.5 else _FEW
     rivals = [each for each in later if _is_rival(each, weakest, few)]
+    if weakest.share > 0.5:
+        rivals = [each for each in rivals if not _explained(each, leading, edges.has_header)]
     if not rivals:
         return _unless_foreign(edges, leading, later, given)
 
@@ -180,10 +172,12 @@ def _by_evidence(
     raise _doubt(edges, problem, given, likeliest if len(likeliest) == need else None, contenders)
 
 
-def _numbers_the_edges(first: _Evidence) -> bool:
+def _numbers_the_edges(first: _Evidence, *others: _Evidence) -> bool:
     name = word(first.column.name)
     if name == "id":  # which may also be the node that an edge starts from
-        return first.by_chance and first.distinct == len(first.cells)
+        reaches = [each.reach for each in others]
+        are_ends = first.share < 0.95 or min(reaches) > max(_FEW, 0.6 * max(reaches))
+        return first.by_chance and first.distinct == len(first.cells) and are_ends
     return name in (*names.ROW_NUMBER, "edgeid")
 
 
@@ -195,6 +189,14 @@ def _is_rival(later: _Evidence, weakest: _Evidence, few: float) -> bool:
     if later.share >= 0.95 * weakest.share:
         return later.reach >= 0.8 * weakest.reach and (later.share > 0.25 or not later.by_chance or weakest.reach > 0)
     return later.share > 0.25 and later.reach >= 2 * weakest.reach
+
+
+def _explained(later: _Evidence, leading: list[_Evidence], has_header: bool) -> bool:
+    """Whether a rival only numbers the edges, or has a name that fits less well than those of the leading columns."""
+    if later.counts_rows and (not has_header or word(later.column.name) in ("id", "eid", "edge", "edgeid", "key")):
+        return True
+    related = has_header and len(leading) == 2 and are_related(*(each.column.name for each in leading))
+    return related and later.by_chance and not leading[0].counts_rows and not may_name_nodes(later.column.name)
 
 
 def _is_no_end(evidence: _Evidence) -> bool:

@@ -1,27 +1,20 @@
 """Edges between two kinds of thing that are numbered apart, where user 7 is not item 7."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from gearflow.data.columns import names
-from gearflow.data.columns.column import Column, Hints, Table, setting, shown, stated, undecided, untyped, word
+from gearflow.data.columns.column import Column, Hints, Table, setting, shown, stated, undecided, word
 from gearflow.data.formats.matching.exports import id_space
 from gearflow.data.formats.matching.ids import whole_numbers
+from gearflow.data.formats.matching.titles import are_one_kind, is_key, is_thing, stem
 from gearflow.errors import InputError
-
-_SUFFIX = r"(ids?|idx|index|key|no|nr|number|code|name)$"
 
 
 def kind_name(end: Column) -> str:
     """What is written before the ids of a second kind: `item` for the column `item_id`."""
-    return id_space(end) or _stem(end.name) or "other"
-
-
-def _stem(name: str) -> str:
-    return re.sub(_SUFFIX, "", word(untyped(name)))
+    return id_space(end) or stem(end.name) or "other"
 
 
 def second_kind(
@@ -40,23 +33,23 @@ def second_kind(
     spaces = [id_space(end) for end in ends]
     if spaces[0] != spaces[1] and id_space(ids) in spaces:
         return ends[1 - spaces.index(id_space(ids))]
-    stems = [_stem(end.name) for end in ends]
-    if edges.has_header and _one_kind(stems):
+    if edges.has_header and spaces[0] == spaces[1] and are_one_kind(ends[0].name, ends[1].name):
         return None
 
     used = [np.bincount(part, minlength=len(everyone)) > 0 for part in numbers]
     shared = np.flatnonzero(used[0] & used[1])
     if not len(shared):
         return None
-    things = spaces[0] != spaces[1] or edges.two_kinds or all(stem in names.THINGS for stem in stems)
+    things = spaces[0] != spaces[1] or edges.two_kinds or all(is_thing(end.name) for end in ends)
     # Between two kinds, some edges have the same number at both ends by chance.
     loops = bool((numbers[0] == numbers[1]).any())
-    keys = edges.has_header and all(stem != word(end.name) for stem, end in zip(stems, ends, strict=True))
-    apart = (edges.has_header or loops) and _counted_apart([everyone.filter(flags) for flags in used])
+    keys = all(is_key(end.name) for end in ends)
+    one_way = (numbers[0] < numbers[1]).all() or (numbers[0] > numbers[1]).all()  # as in a tree, or in citations
+    apart = (loops or (edges.has_header and not one_way)) and _counted_apart([everyone.filter(flags) for flags in used])
     if not (things or apart or (keys and loops)):
         return None
 
-    other = _other_end(ends, stems, used, ids)
+    other = _other_end(ends, used, ids)
     values = [end.name if edges.has_header else str(end.number) for end in ([other] if other else ends[::-1])]
     raise undecided(
         f"{edges.path}: '{ends[0].name}' and '{ends[1].name}' look like two kinds of id, and both have "
@@ -65,18 +58,6 @@ def second_kind(
         "`second_kind: false`.",
         {"second_kind": values[0]} if other and (things or (apart and loops)) else None,
     )
-
-
-def _one_kind(stems: list[str]) -> bool:
-    """Whether the names tell only the two sides of an edge, or a relation between equals."""
-    sides = {re.sub(_SUFFIX, "", side) for pair in (*names.ENDS, *names.ROLES, *names.SIDES) for side in pair}
-    one, other = (re.sub(r"\d+$", "", stem) for stem in stems)
-    if one in names.THINGS and other in names.THINGS:
-        return one == other
-    if one[:-1] == other[:-1] or one in other or other in one or {one, other} & sides:
-        return True
-    related = any(part in stem for stem in stems for part in names.RELATIONS)
-    return related or any(a in one and one.replace(a, b) == other for a, b in names.SIDES)
 
 
 def _counted_apart(values: list[pa.Array]) -> bool:
@@ -88,12 +69,12 @@ def _counted_apart(values: list[pa.Array]) -> bool:
     return all(part.min() <= 2 and len(part) >= 0.9 * part.max() for part in numbers) and fewer.max() < 0.8 * more.max()
 
 
-def _other_end(ends: Sequence[Column], stems: list[str], used: list[np.ndarray], ids: Column) -> Column | None:
+def _other_end(ends: Sequence[Column], used: list[np.ndarray], ids: Column) -> Column | None:
     """The end that the node table is not about, if its names or its ids tell."""
     listed = len(ids.rows)
-    titles = (_stem(ids.name), word(ids.path.name.partition(".")[0]).removesuffix("s"))
+    titles = (stem(ids.name), word(ids.path.name.partition(".")[0]).removesuffix("s"))
     for own in (
-        [stem in titles for stem in stems],
+        [stem(end.name) in titles for end in ends],
         [not flags[listed:].any() for flags in used],
         [flags[:listed].mean() > 0.9 for flags in used],
     ):
