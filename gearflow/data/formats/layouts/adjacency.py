@@ -94,12 +94,8 @@ def read_adjacency(grid: Grid, nodes: Nodes, hints: Hints) -> Adjacency | None:
                 continue
             if header and side and top[0].as_py().isdigit() and len(rows) - 1 not in nodes.sizes:
                 continue
-            if (
-                not (stated or header or side)
-                and len(top.unique()) == len(top)
-                and nodes.share(columns[-1]) == 1 == nodes.share(top)
-            ):
-                continue  # a complete graph's lists of neighbours
+            if not (stated or side) and len(columns[0].unique()) == len(rows) and nodes.share(columns[0]) == 1:
+                continue  # lists of neighbours in a dense graph
             entries = _entries(grid, [cells[header:] for cells in columns[side:]], rows[header:], hints, stated)
             if entries is not None and (stated or is_adjacency(entries, nodes, has_ids=bool(header and side))):
                 return Adjacency(

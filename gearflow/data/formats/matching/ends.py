@@ -140,20 +140,17 @@ def _by_evidence(
     pool = pool if len(pool) >= need else evidence
     if edges.has_header and len(pool) > need and _numbers_the_edges(*pool[:3]):
         pool = pool[1:]
-    if edges.has_header and need == 2:
-        reaches = sorted(each.reach for each in pool)
-        for pair in permutations(pool, 2):
-            if not are_paired(*(each.column.name for each in pair)):
-                continue
-            if min(each.share for each in pair) > 0.5 and 2 * max(each.reach for each in pair) > reaches[-2]:
-                return [each.column for each in pair]
+    if edges.has_header and need == 2 and (pair := _named_pair(pool)):
+        return [each.column for each in pair]
 
     leading, later = pool[:need], pool[need:]
     weakest = min(leading, key=lambda each: each.reach * each.share)
     few = min(_FEW, nodes / 2) if edges.has_header or weakest.share < 0.5 else _FEW
+    if (weakest.distinct == 1 and len(weakest.cells) > _FEW) or not any(each.reach for each in leading):
+        few = 1
     rivals = [each for each in later if _is_rival(each, weakest, few)]
     if weakest.share > 0.5:
-        rivals = [each for each in rivals if not _explained(each, leading, edges.has_header)]
+        rivals = [each for each in rivals if not _is_edge_number(each, leading, edges.has_header)]
     if not rivals:
         return _unless_foreign(edges, leading, later, given)
 
@@ -170,6 +167,19 @@ def _by_evidence(
     likeliest = [each for each in varied if 2 * each.reach > max(other.reach for other in varied)]
     problem = f"the columns {listed(each.column.name for each in contenders)} could each be an end of the edges"
     raise _doubt(edges, problem, given, likeliest if len(likeliest) == need else None, contenders)
+
+
+def _named_pair(pool: list[_Evidence]) -> tuple[_Evidence, _Evidence] | None:
+    """Two columns that hold ids, and whose names belong together or are the only ones that speak of nodes."""
+    holders = [each for each in pool if each.reach]
+    of_nodes = [each for each in holders if may_name_nodes(each.column.name) or not each.by_chance]
+    for one, other in permutations(holders, 2):
+        titles = one.column.name, other.column.name
+        if are_paired(*titles) or ({one, other} == {*of_nodes} and are_related(*titles)):
+            rest = [each.reach for each in holders if each not in (one, other)]
+            if 2 * max(one.reach, other.reach) > max(rest, default=0):
+                return one, other
+    return None
 
 
 def _numbers_the_edges(first: _Evidence, *others: _Evidence) -> bool:
@@ -191,12 +201,10 @@ def _is_rival(later: _Evidence, weakest: _Evidence, few: float) -> bool:
     return later.share > 0.25 and later.reach >= 2 * weakest.reach
 
 
-def _explained(later: _Evidence, leading: list[_Evidence], has_header: bool) -> bool:
-    """Whether a rival only numbers the edges, or has a name that fits less well than those of the leading columns."""
-    if later.counts_rows and (not has_header or word(later.column.name) in ("id", "eid", "edge", "edgeid", "key")):
-        return True
-    related = has_header and len(leading) == 2 and are_related(*(each.column.name for each in leading))
-    return related and later.by_chance and not leading[0].counts_rows and not may_name_nodes(later.column.name)
+def _is_edge_number(later: _Evidence, leading: list[_Evidence], has_header: bool) -> bool:
+    if has_header:
+        return later.counts_rows and word(later.column.name) in ("id", "eid", "edge", "edgeid", "key")
+    return later.counts_rows and 2 * max(each.reach for each in leading) > later.reach
 
 
 def _is_no_end(evidence: _Evidence) -> bool:
