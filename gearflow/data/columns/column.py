@@ -180,6 +180,13 @@ def stated(columns: Sequence[Column], key: str, name: Any, path: Path) -> Column
     raise InputError(f"{path} has no column '{name}', which the spec gives as `{key}`. {advice}")
 
 
+def unmentioned(columns: Sequence[Column], hints: Hints) -> list[Column]:
+    """Those of the columns that no key of the spec names."""
+    values = (value if isinstance(value, list) else [value] for value in hints.values())
+    said = {str(name).casefold() for names in values for name in names}
+    return [c for c in columns if not said & {c.name.casefold(), untyped(c.name).casefold(), str(c.number)}]
+
+
 def distinct_names(names: Iterable[str]) -> list[str]:
     """Number the columns that have no name, and those that repeat one."""
     seen: Counter[str] = Counter()

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gearflow.data.columns.assemble import RawGraph
-from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, untyped
+from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, unmentioned
 from gearflow.data.formats.matching.ids import all_match
 
 _ENDS = (r"(.*:START_ID(\(.*\))?|_start)", r"(.*:END_ID(\(.*\))?|_end)")
@@ -83,14 +83,7 @@ def without_bookkeeping(raw: RawGraph, hints: Hints) -> RawGraph:
             from_cytoscape and column.name in ("SUID", "selected", "shared name")
         )
 
-    said = {
-        str(item).casefold() for value in hints.values() for item in (value if isinstance(value, list) else [value])
-    }
-    dropped = [
-        column
-        for column in raw.columns
-        if is_bookkeeping(column) and not said & {column.name.casefold(), untyped(column.name), str(column.number)}
-    ]
+    dropped = unmentioned(list(filter(is_bookkeeping, raw.columns)), hints)
     if not dropped:
         return raw
     note = f"columns left out as the exporting program's own: {listed(column.name for column in dropped)}"
