@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gearflow.data.columns.assemble import RawGraph
-from gearflow.data.columns.column import Hints, called, from_records, listed, stated
+from gearflow.data.columns.column import Hints, called, from_records, listed, stated, unmentioned
 from gearflow.data.formats.joining import join
 from gearflow.data.formats.matching.ids import unique_ids
 from gearflow.errors import InputError
@@ -49,10 +49,7 @@ def joined(
 def _drop_layout(raw: RawGraph, layout: Collection[str], hints: Hints) -> None:
     present = {column.name for column in [*raw.id_columns, *raw.columns]}
     layout = {*layout, *(name for signs, added in _LAYOUTS.items() if present.issuperset(signs) for name in added)}
-    said = {
-        str(name).casefold() for value in hints.values() for name in (value if isinstance(value, list) else [value])
-    }
-    if dropped := [column for column in raw.columns if column.name in layout and column.name.casefold() not in said]:
+    if dropped := unmentioned([column for column in raw.columns if column.name in layout], hints):
         raw.columns = [column for column in raw.columns if column not in dropped]
         raw.notes.append(f"columns left out as describing a drawing: {listed(column.name for column in dropped)}")
 
