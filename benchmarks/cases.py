@@ -7,8 +7,6 @@ from pathlib import Path
 
 from benchmarks.counterparts import PARTS
 from gearflow.catalogue.settings import Settings
-from gearflow.spec.load import load_spec
-from gearflow.spec.single_model import model_settings
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,8 @@ class Case:
     threads: int = 1
 
     def settings(self) -> Settings:
+        from gearflow.spec.single_model import model_settings  # needs YAML, which gpu_check does without
+
         if self.model in PARTS:
             model, options, _ = PARTS[self.model]
             common = model_settings(model, dataset="cora", recipe="geargnn-paper", **options)
@@ -30,6 +30,8 @@ class Case:
 
 @cache
 def twins() -> dict:
+    from gearflow.spec.load import load_spec
+
     return {(run.model, run.dataset): run.settings for run in load_spec(Path(__file__).with_name("twins.yaml")).runs}
 
 

@@ -9,6 +9,7 @@ import typer
 import gearflow
 from gearflow.cli.clean import clean
 from gearflow.cli.debug import debug
+from gearflow.cli.doctor import doctor
 from gearflow.cli.init import init
 from gearflow.cli.inspect import inspect
 from gearflow.cli.list import list_
@@ -27,7 +28,7 @@ from gearflow.errors import InputError
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 _WRITING = (init, new_spec, inspect, validate, list_)
 _RUNNING = (run, debug, status, show, report, tensorboard, predict)
-_KEEPING = (export, import_, restore, clean)
+_KEEPING = (export, import_, restore, clean, doctor)
 for command in (*_WRITING, *_RUNNING, *_KEEPING):
     app.command(command.__name__.strip("_").replace("_", "-"))(command)
 

@@ -25,7 +25,7 @@ RELEASED = Path(__file__).with_name("released.json")
 """The digests of each numerical module's bytes and syntax, as released. `python -m tools.release` writes it."""
 
 _NUMERICAL = ("data", "tasks", "ops", "nn", "models", "training", "common.seeds", "runs.search")
-_PLUMBING = ("data.builtin.download", "data.storage", "training.gpus", "training.rehearsal", "training.tracing")
+_PLUMBING = ("data.builtin.download", "data.storage", "training.devices", "training.rehearsal", "training.tracing")
 
 
 def parts_used(settings: Settings) -> list[PartName]:

@@ -2,7 +2,7 @@
 
 import traceback
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 from gearflow.training.loop import Run
 from gearflow.training.outcome import Outcome
@@ -10,7 +10,7 @@ from gearflow.training.outcome import Outcome
 MOST_AT_ONCE = 16  # PyTorch has 32 streams for each GPU, and runs must not share one
 
 
-def interleave(runs: Iterable[Run], at_once: int) -> Iterator[tuple[Run, Outcome | BaseException]]:
+def interleave(runs: Iterable[Run], at_once: int) -> Generator[tuple[Run, Outcome | BaseException], None, None]:
     """Each run as it ends, with the outcome that it would have had alone, or with what it raised.
 
     The runs take turns. In its turn, a replayed run reads its last epochs and queues more on its own stream, which

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from gearflow.catalogue.datasets import Dataset
 from gearflow.common import host
+from gearflow.errors import InputError
 from gearflow.results.tensorboard import curve_writer
 from gearflow.runs import cost
 from gearflow.runs.identity import Identifier
 from gearflow.runs.prepared import Tasks
 from gearflow.spec.study import Run
-from gearflow.training.gpus import visible_gpus
+from gearflow.training.devices.gpus import Unusable, probe, visible_gpus
 from gearflow.training.loop import train
 
 _FIRST_SHOWN = 5
@@ -24,8 +25,7 @@ def debug(run: Run, dataset: Dataset, tensorboard: Path | None) -> bool:
     identifier = Identifier()
     planned = identifier.planned(run, identifier.source(dataset))
     task, settings = Tasks().of(planned), run.settings
-    wanted = settings.running.device
-    device = "cuda" if wanted == "cuda" or (wanted == "auto" and visible_gpus()) else "cpu"
+    device = _device(settings.running.device)
     threads = cost.threads(settings, cost.size_of(planned.source), host.cores())
     print(f"{planned.description}, on {device}. Nothing is stored.", flush=True)
 
@@ -51,3 +51,17 @@ def debug(run: Run, dataset: Dataset, tensorboard: Path | None) -> bool:
     print(f"Best epoch: {outcome.best_epoch} of {outcome.epochs}. Validation {listed}.")
     print(f"Parameters: {outcome.parameters:,}. Training took {outcome.train_seconds:.2f} s.")
     return True
+
+
+def _device(wanted: str) -> str:
+    """A GPU takes the plain path here, whose tracebacks lead to the line at fault."""
+    try:
+        if wanted == "cpu" or not visible_gpus():
+            return "cuda" if wanted == "cuda" else "cpu"  # training refuses `cuda` without a GPU
+        probe("cuda")
+    except Unusable as error:
+        if wanted == "cuda":
+            raise InputError(f"`device: cuda`: the GPU cannot be used: {error}") from None
+        print(f"The GPU cannot be used: {error}")
+        return "cpu"
+    return "cuda"

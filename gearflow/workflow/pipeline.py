@@ -26,6 +26,7 @@ from gearflow.workflow.jobs import lifetime
 from gearflow.workflow.jobs.supervisor import JOB_COMMAND
 from gearflow.workflow.planning.build import PYG_DOWNLOAD, TOKEN_VARIABLE, Build, Force, download_name, time_limit
 from gearflow.workflow.planning.bundles import Capacity, Needs, megabytes, needs
+from gearflow.workflow.planning.obstacles import read_remarks
 from gearflow.workflow.planning.plan import Scope, spec_paths, specs_in
 
 _TABLES = ("graphs", "runs", "summary", "curves", "confusion", "reliability", "diagnostics", "nodes")
@@ -298,6 +299,8 @@ class Pipeline:
         for name in build.plans:
             if build.receipt("collect", name).exists():  # a forced table needs its pages too
                 build.stale.setdefault(name, [])
+        for remark in read_remarks():  # a job's own output has scrolled away, or is in a cluster's log
+            print(remark, file=sys.stderr)
         ending = finish(build, jobs_succeeded)
         if build.goals() or (build.plans and jobs_succeeded and not self._told_unchanged):
             print_ending(build, ending)

@@ -14,7 +14,7 @@ from gearflow.runs.identity import Identifier, PlannedRun
 from gearflow.runs.store import draws_file, read_record
 from gearflow.workflow.jobs.supervisor import kept_subject
 from gearflow.workflow.planning.build import Build
-from gearflow.workflow.planning.obstacles import Problem, read_problems
+from gearflow.workflow.planning.obstacles import Problem, read_problems, read_remarks
 from gearflow.workflow.planning.plan import trials
 
 _SECONDS_BETWEEN_LINES = 15
@@ -34,7 +34,7 @@ class LiveProgress:
         self._ended: list[PlannedRun] = []
         self._identifier = Identifier()
         self._problems: dict[str, Problem] = {}
-        self._told: set[Problem] = set()
+        self._told: set[str] = set()
         self._started = self._last_line = time.monotonic()
         console = Console(stderr=True)
         self._live = shown and console.is_terminal
@@ -52,20 +52,25 @@ class LiveProgress:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         if self._live:
             self._bar.stop()
+        self._tell(read_remarks())
 
     def update(self) -> None:
         if not self._shown:
             return
         self._problems = read_problems()
-        for problem in self._problems.values():
-            if problem not in self._told and not problem.bad_input:  # bad input ends the build, and is told then
-                self._told.add(problem)
-                self._bar.console.print(problem.message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        # Bad input ends the build, and is told then.
+        self._tell([*(each.message for each in self._problems.values() if not each.bad_input), *read_remarks()])
         text, done = self.measure()
         self._bar.update(self._task, description=text, completed=done)
         if not self._live and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             print(text, file=sys.stderr)
+
+    def _tell(self, messages: list[str]) -> None:
+        for message in messages:
+            if message not in self._told:
+                self._told.add(message)
+                self._bar.console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def measure(self) -> tuple[str, float]:
         """The state in words, and the estimated seconds of the work that is done."""

@@ -1,7 +1,6 @@
 """Faults that one process can inject. Those that take whole processes are in test_recovery.py."""
 
 import os
-import pickle
 import re
 import subprocess
 import sys
@@ -10,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from gearflow.common import host
-from gearflow.common.files import write_bytes
 from gearflow.runs.store import LOG, read_record, run_file, stored_ids
 from gearflow.training.diagnostics import diagnose
 from gearflow.workflow.jobs import lifetime, supervisor
+from gearflow.workflow.jobs.attempts import Attempt, note_under_way
 from gearflow.workflow.jobs.lifetime import lock_folder
 
 MINE = "{name: mine, use: 'troubled.py:Troubled', trouble: %s}"
@@ -165,7 +164,7 @@ def test_a_worker_that_stops_with_its_build_has_not_failed(project, monkeypatch,
     statuses = [1, 0]
 
     def worker(command):
-        write_bytes(supervisor.current_run_file(job), pickle.dumps(job.runs[0]))
+        note_under_way(job, [Attempt(job.runs[0])])
         if build_ends:
             build.file.unlink(missing_ok=True)
         return statuses.pop(0)

@@ -66,11 +66,10 @@ def train(build: Build, name: str) -> None:
 
 def work(build: Build, name: str) -> None:
     """The process that `train` starts and watches."""
-    from gearflow.workflow.jobs.trainer import Trainer
+    from gearflow.workflow.jobs.placement import trainer_for
 
-    faulthandler.enable()
-    with _noted_against(name):
-        Trainer(build, build.jobs[name]).work()
+    with _noted_against(name), trainer_for(build, build.jobs[name]) as trainer:
+        trainer.work()
 
 
 def diagnose(build: Build, name: str) -> None:
@@ -118,6 +117,7 @@ _STAGES = (download, prepare, statistics, split, train, work, diagnose, collect,
 
 def main(stage: str, name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every file is written atomically, so there is nothing to tidy
+    faulthandler.enable()
     build = Build.load(os.environ[TOKEN_VARIABLE])
     parent = os.getppid()
     exit_with(build, also_alive=lambda: os.getppid() == parent)

@@ -218,13 +218,16 @@ class Build:
     def _require_gpu(self) -> None:
         asking = next((run for run in self.pending if run.run.settings.running.device == "cuda"), None)
         if asking and not self.capacity.cluster:
-            from gearflow.training.gpus import visible_gpus
+            from gearflow.training.devices.gpus import Unusable
+            from gearflow.training.devices.verdict import first_working_gpu
 
-            if not visible_gpus():
+            try:
+                first_working_gpu()
+            except Unusable as error:
                 raise InputError(
-                    f"{asking.description} asks for `device: cuda`, but PyTorch sees no GPU on this machine. "
+                    f"{asking.description} asks for `device: cuda`, but {error}. "
                     "Use `device: auto`, or check the driver, CUDA_VISIBLE_DEVICES and that PyTorch is a CUDA build."
-                )
+                ) from None
 
 
 def _is_writable(folder: Path) -> bool:

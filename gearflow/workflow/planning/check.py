@@ -16,7 +16,7 @@ def check_study(study: Study) -> None:
     faults: dict[str, str] = {}
     tried = set()
     for run in study.runs:
-        if not (_has_foreign_model(run) or run.settings.training.metrics or run.settings.data.transforms):
+        if not (has_foreign_model(run) or run.settings.training.metrics or run.settings.data.transforms):
             continue
         settings = run.largest
         key = repr(settings.options)
@@ -36,7 +36,7 @@ def notes_on_weights(study: Study) -> list[str]:
     """A sentence for each plug-in or PyG layer that takes no edge weights, on each graph that has some."""
     notes, tried = {}, set()
     for run in study.runs:
-        if study.datasets[run.dataset].builtin or not _has_foreign_model(run):
+        if study.datasets[run.dataset].builtin or not has_foreign_model(run):
             continue
         if (key := (run.dataset, run.model, repr(run.options))) in tried:
             continue
@@ -52,7 +52,7 @@ def notes_on_weights(study: Study) -> list[str]:
     return [note for key, note in notes.items() if key[0] in weighted]
 
 
-def _has_foreign_model(run: Run) -> bool:
+def has_foreign_model(run: Run) -> bool:
     return bool(model_references(run.options)) or run.settings.layer.backbone not in BACKBONES
 
 
