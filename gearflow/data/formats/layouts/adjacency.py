@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import coo_array
 
-from gearflow.data.columns.column import Column, Hints, Table, first
+from gearflow.data.columns.column import Column, Hints, Table, first, shown
 from gearflow.data.columns.numbers import as_numbers
 from gearflow.data.formats.grid import Grid
 from gearflow.data.formats.layouts.nodes import Nodes
@@ -78,7 +78,8 @@ def _is_symmetric(entries: coo_array) -> bool:
 def read_adjacency(grid: Grid, nodes: Nodes, hints: Hints) -> Adjacency | None:
     """None if the cells are some other layout. A matrix that is not square is refused."""
     stated = hints.get("layout") == "matrix"
-    columns, rows = grid.columns, grid.rows
+    titles = next((at for at, row in enumerate(grid.top) if any(row[1:])), 0)
+    columns, rows = [cells[titles:] for cells in grid.columns], grid.rows[titles:]
     if grid.above and len(grid.above[-1].cells) == len(columns) - 1 == len(rows):  # R writes nothing in the corner
         names = ["", *grid.above[-1].cells]
         columns = [pa.concat_arrays([pa.array([name]), cells]) for name, cells in zip(names, columns, strict=True)]
@@ -102,6 +103,11 @@ def read_adjacency(grid: Grid, nodes: Nodes, hints: Hints) -> Adjacency | None:
                     grid.path, entries, *_sides(grid.path, row_ids, column_ids, entries, nodes), rows[header:]
                 )
     if stated or ("source" not in hints and _mostly_zeros(grid)):
+        if len(rows) == len(columns):
+            raise InputError(
+                f"{grid.path} looks like an adjacency matrix, but its first row and column are neither numbers nor "
+                "the nodes' ids. Write the ids there as the node table has them, or state `layout: table`."
+            )
         raise not_square(grid.path, len(rows), len(columns))
     return None
 
@@ -155,7 +161,11 @@ def _entries(grid: Grid, body: list[pa.Array], rows: np.ndarray, hints: Hints, s
     if strays.any():
         if not stated and (size < _LARGE or 10 * strays.sum() > len(strays)):
             return None
-        raise filled.error(strays.argmax(), "is not a number, as each entry of an adjacency matrix must be. Mend it.")
+        wrong = strays.argmax()
+        raise InputError(
+            f"{grid.path}, row {filled.rows[wrong]}, entry {column[wrong] + 1}: {shown(filled.values[wrong])} is not a "
+            "number, as each entry of an adjacency matrix must be. Mend it."
+        )
     return coo_array((np.nan_to_num(values, posinf=np.inf, neginf=-np.inf), (row, column)), shape=(size, size))
 
 
