@@ -62,6 +62,19 @@ def test_kernels_work_without_a_place_for_the_cache(tmp_path):
     assert start(MULTIPLY, XDG_CACHE_HOME=str(tmp_path / "file")).wait() == 0
 
 
+def test_the_ops_need_only_the_numerical_libraries():
+    """As on a bare machine that is borrowed to check a GPU."""
+    code = """
+import importlib.util, pkgutil, sys
+sys.modules.update(dict.fromkeys(["platformdirs", "yaml", "safetensors", "pandas", "pyarrow", "sklearn", "rich"]))
+import gearflow.ops
+if importlib.util.find_spec("triton"):
+    for module in pkgutil.walk_packages(gearflow.ops.__path__, "gearflow.ops."):
+        importlib.import_module(module.name)
+"""
+    assert start(code + MULTIPLY).wait() == 0
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="narrows an x86 processor's features")
 @pytest.mark.parametrize("features", ["+sse2", pytest.param("+avx", marks=pytest.mark.slow)])
 def test_narrower_vectors_give_the_same_results(features):

@@ -1,4 +1,4 @@
-"""Calling the Triton kernels, through the same functions as `on_cpu`, which describes them.
+"""Calling the Triton kernels, through the same functions as `on_cpu`, which describes them, and `descend`.
 
 Nothing here reads the device, and grids follow from shapes alone, so a CUDA graph can hold every call.
 """

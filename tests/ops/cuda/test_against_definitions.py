@@ -60,4 +60,4 @@ def test_an_epoch_of_geargnn_is_the_cpus(run):
 @pytest.mark.slow
 @over(STATIC)
 def test_an_epoch_of_every_model_is_the_cpus(run, settings):
-    run(cases.check_model, settings)
+    run(cases.check_model, settings.changed(layers=4) if "layers" in settings.options else settings)
