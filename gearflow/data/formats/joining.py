@@ -13,7 +13,8 @@ from gearflow.data.columns.column import Column, Hints, Table, called, first, li
 from gearflow.data.columns.numbers import as_numbers, require_finite
 from gearflow.data.formats.matching import numbering
 from gearflow.data.formats.matching.ends import choose_columns
-from gearflow.data.formats.matching.ids import counted, positions, unique_ids, unknown_id
+from gearflow.data.formats.matching.ends import id_column as id_column_of
+from gearflow.data.formats.matching.ids import counted, positions, unique_ids, unknown_id, without_decimals
 from gearflow.data.formats.matching.kinds import kind_name, second_kind
 from gearflow.errors import InputError
 
@@ -32,6 +33,7 @@ def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -
     guesses: dict[str, str | bool] = {}
     has_ids = hints.get("id") is not False
     if has_ids:
+        nodes = _with_whole_ids(nodes, edges, hints)
         id_column, *ends = choose_columns(edges, nodes, hints, older)
         if "id" not in hints and not called([id_column], names.ID):
             numbering.refuse_table_without_ids(id_column, ends)
@@ -91,6 +93,18 @@ def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -
         notes=skipped + notes + weight_notes,
         added=added,
     )
+
+
+def _with_whole_ids(nodes: Table, edges: Table, hints: Hints) -> Table:
+    """A data frame may have written all ids as 7.0, where the edges have 7."""
+    ids = id_column_of(nodes, [], hints, {})
+    if ids.is_nested or (whole := without_decimals(ids.text())) is None:
+        return nodes
+    if any(
+        pc.is_in(column.sample(1000), ids.text()).true_count for column in edges.columns[:2] if not column.is_nested
+    ):
+        return nodes
+    return replace(nodes, columns=[replace(ids, values=whole) if each is ids else each for each in nodes.columns])
 
 
 def _row_numbers(nodes: Table, start: int) -> Column:

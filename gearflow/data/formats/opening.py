@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from gearflow.data.columns.column import Ambiguous, Column, Hints, Table, distinct_names, from_records
 from gearflow.data.file_size import COMPRESSIONS, format_suffix, largest_unpacked, too_large
-from gearflow.data.formats.delimited import Rows, read_delimited, read_rows
+from gearflow.data.formats.delimited import read_delimited
 from gearflow.data.formats.grid import Grid
+from gearflow.data.formats.lines import Rows, read_rows
 from gearflow.errors import InputError
 
 _PIECE_BYTES = 2**24

@@ -280,3 +280,10 @@ def test_rows_without_ids_beside_shuffled_numbers_must_be_explained(read, tmp_pa
     np.save(path, [10, 20])
     with pytest.raises(InputError, match="2 rows and no ids"):
         read(**files)
+
+
+@pytest.mark.parametrize(("edges", "ids"), [("1,2\n2,3\n3,9\n", "1239"), ("1.0,2.0\n2.0,3.0\n3.0,9.0\n", None)])
+def test_ids_that_a_data_frame_wrote_as_floats_still_meet_the_edges(read, edges, ids):
+    graph = read(edges="source,target\n" + edges, nodes="id,x,label\n1.0,1.5,a\n2.0,2,b\n3.0,3,a\n9.0,1,b\n")
+    assert graph.ids == list(ids or ["1.0", "2.0", "3.0", "9.0"])
+    assert np.diff(graph.adjacency.indptr).tolist() == [1, 2, 2, 1]

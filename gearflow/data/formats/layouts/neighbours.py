@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from gearflow.data.columns import names
 from gearflow.data.columns.column import Column, Hints, Table, first, stated, undecided, word
-from gearflow.data.formats.delimited import read_rows
 from gearflow.data.formats.grid import Grid
 from gearflow.data.formats.layouts.nodes import Nodes
+from gearflow.data.formats.lines import read_rows
 from gearflow.data.formats.matching.ids import all_match
 from gearflow.errors import InputError
 

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from gearflow.data.columns.column import Column, Hints, first
 from gearflow.data.columns.encodings import MOST_INDICES
 from gearflow.data.columns.numbers import as_numbers, require_finite
-from gearflow.data.formats.delimited import read_rows
+from gearflow.data.formats.lines import read_rows
 from gearflow.data.formats.opening import read_text
 
 _PAIR = r"\d+:[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
