@@ -100,9 +100,8 @@ def _with_whole_ids(nodes: Table, edges: Table, hints: Hints) -> Table:
     ids = id_column_of(nodes, [], hints, {})
     if ids.is_nested or (whole := without_decimals(ids.text())) is None:
         return nodes
-    if any(
-        pc.is_in(column.sample(1000), ids.text()).true_count for column in edges.columns[:2] if not column.is_nested
-    ):
+    possible_ends = [each for each in edges.columns if not (each.is_nested or called([each], names.WEIGHT))]
+    if any(pc.is_in(end.sample(1000), ids.text()).true_count for end in possible_ends):
         return nodes
     return replace(nodes, columns=[replace(ids, values=whole) if each is ids else each for each in nodes.columns])
 

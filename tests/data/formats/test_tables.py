@@ -287,3 +287,8 @@ def test_ids_that_a_data_frame_wrote_as_floats_still_meet_the_edges(read, edges,
     graph = read(edges="source,target\n" + edges, nodes="id,x,label\n1.0,1.5,a\n2.0,2,b\n3.0,3,a\n9.0,1,b\n")
     assert graph.ids == list(ids or ["1.0", "2.0", "3.0", "9.0"])
     assert np.diff(graph.adjacency.indptr).tolist() == [1, 2, 2, 1]
+
+
+def test_weights_do_not_stand_in_for_a_missing_end(read):
+    with pytest.raises(InputError, match="column 'weight' holds weights, by its name, and the edges' other end"):
+        read(edges="target,weight\n1,2\n2,3\n3,1\n", nodes="id,label\n1,a\n2,b\n3,a\n")

@@ -105,6 +105,11 @@ def choose_columns(edges: Table, nodes: Table, hints: Hints, older: Hints) -> tu
         columns = _single(edges.columns)[:_MOST_COLUMNS]
         ids = id_column(nodes, columns, hints, older)
         chosen = _by_evidence(edges, _evidence(columns, ids), len(nodes), hints, given, before)
+    if weight := called(chosen, names.WEIGHT):
+        raise InputError(
+            f"{edges.path}: column '{weight.name}' holds weights, by its name, and the edges' other end is missing. "
+            "Export both ends, or state them as `source` and `target`."
+        )
     rest = iter(chosen)
     return ids, given.get("source") or next(rest), given.get("target") or next(rest)
 
