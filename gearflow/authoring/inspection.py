@@ -53,8 +53,8 @@ def as_trained_on(graph: Graph, split: Split, train: np.ndarray) -> Graph:
             "the training nodes. If it is known before the label is, list it under `keep`"
         )
         guesses["ignore"] = [*guesses.get("ignore", ()), *selection.leaks]
-    if selection.group:
-        notes.append(f"column left out as naming the groups of the split: {listed([selection.group])}")
+    if selection.of_split:
+        notes.append(f"column left out, since test nodes have other values in it: {listed(selection.of_split)}")
     encoding = {**graph.encoding, "guesses": guesses}
     return replace(selection.of(graph), notes=notes, encoding=encoding, fit_by_task=False)
 

@@ -12,7 +12,7 @@ from gearflow.data.features.selection import Selection
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import Matrix
 from gearflow.tasks.seams import View
-from gearflow.tasks.splits import column_named, split_nodes
+from gearflow.tasks.splits import column_named, meaning, split_nodes
 
 
 class Fit:
@@ -31,7 +31,7 @@ class Fit:
             self.class_order = _class_order(graph, train)
             if seen.in_whole is not None:
                 train = np.searchsorted(seen.in_whole, train)
-            self.selection = select(seen, train, data)
+            self.selection = select(seen, train, replace(data, split=meaning(graph, data.split)))
 
         self._maker = FeatureMaker(data, seed)
         self._seen = seen, self._features(seen)
@@ -61,8 +61,10 @@ class Fit:
 
 
 def select(graph: Graph, train: np.ndarray, data: Data) -> Selection:
-    group = None if isinstance(data.split, str) else data.split.get("group")
-    return Selection(graph, train, group and column_named(graph, group), clip=data.scaling in ("auto", "standard"))
+    split = meaning(graph, data.split)
+    form = {} if isinstance(split, str) else split
+    group, time = (column_named(graph, form[key]) if key in form else None for key in ("group", "time"))
+    return Selection(graph, train, group, time, clip=data.scaling in ("auto", "standard"))
 
 
 def _view(graph: Graph, features: Matrix) -> View:

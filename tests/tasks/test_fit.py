@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gearflow.catalogue.options import Data
 from gearflow.catalogue.settings import Settings
 from gearflow.data import storage
 from gearflow.data.matrices import dense
 from gearflow.errors import InputError
+from gearflow.tasks.fit import Fit
 from gearflow.tasks.nodes import NodeTask
 from gearflow.training.loop import train
 
@@ -125,3 +127,30 @@ def test_the_rarer_of_two_classes_is_the_positive_one_and_users_see_their_own_or
     assert (columns["predicted"][0], columns["label"][0], columns["p_broken"][0]) == ("broken", "broken", 1)
     with pytest.raises(InputError, match="`positive` is 'cracked', and the classes are 'broken', 'whole'"):
         read_frame({"label": np.where(np.arange(NODES) % 5, "whole", "broken")}, positive="cracked")
+
+
+def test_later_nodes_look_no_later_than_the_last_training_node(read_frame):
+    days = pd.date_range("2024-01-01", periods=NODES + 50)
+    frame = {"placed": days[:NODES], "label": orders().label}
+    graph = read_frame(frame)
+    newer = read_frame(frame | {"placed": days[50:]}, like=graph)
+    placed = Fit(graph, Data(), 0).applied(newer)[1].ravel()
+    assert (np.diff(placed[:22]) > 0).all() and np.ptp(placed[21:]) == 0  # the 72nd day is the last of training
+    months = read_frame(frame | {"placed": [f"2024-{node // 10 + 1:02}" for node in range(NODES)], "x": orders().grams})
+    assert trained(months)[0].features.shape[1] == 2
+
+
+def test_a_newer_graph_needs_only_the_columns_that_were_used(read_frame):
+    frame = orders()[["grams", "depot", "label"]]
+    old = read_frame(frame.assign(code=frame.label.str.upper()))
+    fit = Fit(old, Data(), 0)
+    assert np.array_equal(dense(fit.applied(read_frame(frame, like=old))[1]), dense(fit.applied(old)[1]))
+    with pytest.raises(InputError, match="has no column 'depot', which the model was trained on"):
+        fit.applied(read_frame(frame.drop(columns="depot"), like=old))
+
+
+def test_a_newer_column_that_is_emptier_or_in_another_unit_is_named(read_frame):
+    old, new = read_frame(orders()[["grams", "depot", "label"]]), orders(1)[["grams", "depot"]]
+    assert "check" not in str(read_frame(new, like=old).notes)
+    notes = str(read_frame(new.assign(grams=new.grams / 1000, depot=""), like=old).notes)
+    assert "check 'grams' and its unit: 100% of its values" in notes and "'depot': it is empty for 100%" in notes

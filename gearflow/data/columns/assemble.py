@@ -76,10 +76,15 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
     if like is None:
         features = choose_features(columns, hints, categorical, kept, named("text"))
         cells, for_tasks = _for_splits([c for c in raw.columns if c is not label], features, labels, hints)
+        for column in features.encodings:
+            if column["name"] in for_tasks["event_times"]:
+                column.pop("usual", None)  # later nodes are expected to lie beyond it
         for_tasks["positive"] = _positive(classes, hints, raw.path)
     else:
-        features = features_like(raw.columns, like.encoding["features"], hints, raw.path)
-        cells, for_tasks = {}, {}
+        features = features_like(
+            raw.columns, like.encoding["features"], hints, Column("id", raw.ids, raw.path, np.arange(len(ids)))
+        )
+        cells, for_tasks = {}, {"absent": features.absent}
     notes += features.notes
     positions = like.encoding["positions"] if like else structural_width(len(ids))
     if features.blocks:

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 
 from gearflow.data.columns.column import Column, Hints, listed, shown
 from gearflow.data.columns.encodings import Block, Encoding, encode, encode_as, free_text, is_names
@@ -28,6 +29,7 @@ _KINDS = {
 }
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|no|nr)$)|[a-z]I[dD]$")
 _MOST_WILD_NOTES = 8
+_USUAL: tuple[tuple[float, Literal["lower", "higher"]], ...] = (0.005, "lower"), (0.995, "higher")
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Features:
     empty_cells: dict[str, Span] = field(default_factory=dict)
     singles: dict[Column, tuple[np.ndarray, str]] = field(default_factory=dict)
     """The values and the kind of each column that has one value a cell."""
+    absent: dict[str, str] = field(default_factory=dict)
+    """The columns that a newer version lacks, each with the refusal for a model that uses it."""
 
     def add(self, name: str, block: Block, indicator: bool, examined: bool = False) -> None:
         """A task looks for leaks in the columns that are `examined`."""
@@ -54,7 +58,10 @@ class Features:
         if indicator:
             self.blocks.append(block.gaps.astype(np.float32)[:, None])
             self.names.append(f"{name} is missing")
-        place = {"start": start, "stop": len(self.names), "indicator": indicator, "examined": examined}
+        place: Encoding = {"start": start, "stop": len(self.names), "indicator": indicator, "examined": examined}
+        place["gaps"] = float(block.gaps.mean())
+        if block.encoding["kind"] == "number" and block.single is not None and not block.gaps.all():
+            place["usual"] = [float(np.nanquantile(block.single, share, method=way)) for share, way in _USUAL]
         self.encodings.append({**block.encoding, "name": name, **place})
 
     def matrix(self) -> tuple[Matrix, EmptyCells]:
@@ -96,28 +103,54 @@ def choose_features(
             remarks[f"cut to their {MOST_CATEGORIES:,} commonest values"].append(column.name)
         if twins := spelt_twice(categories):
             features.notes.append(f"'{column.name}' has both {listed(twins)}, which stay two categories")
+        if kind == "number" and column not in keep and re.search(r"(?i:[\W_]id)$|[a-z]I[dD]$", column.name):
+            remarks["read as amounts although named as ids (list them under `categorical` or `ignore`)"].append(
+                column.name
+            )
         if kind in ("number", "date") and len(wild) < _MOST_WILD_NOTES:
             wild += _wild_values(column, block)
     features.notes += [*wild, *(f"columns {remark}: {listed(names)}" for remark, names in remarks.items())]
     return features
 
 
-def features_like(columns: Sequence[Column], encodings: Sequence[Encoding], hints: Hints, path: Path) -> Features:
+def features_like(columns: Sequence[Column], encodings: Sequence[Encoding], hints: Hints, ids: Column) -> Features:
+    """A column that a task may have left out need not be there. It stands as empty, and is listed in `absent`."""
     features = Features()
     by_name = {column.name.casefold(): column for column in columns} | {column.name: column for column in columns}
     for known in encodings:
         name = known["name"]
         column = by_name.get(name) or by_name.get(name.casefold())
         if column is None:
-            raise InputError(f"{path} has no column '{name}', which the model was trained on. Add it, even if empty.")
+            refusal = f"{ids.path} has no column '{name}', which the model was trained on. Add it, or train without it."
+            if not known.get("examined"):
+                raise InputError(refusal)
+            features.absent[name], column = refusal, replace(ids, values=pa.nulls(len(ids.rows), pa.string()))
         block = encode_as(replace(column, name=name), hints, known)
         features.add(name, block, known["indicator"])
-        if block.unknown:
-            features.notes.append(
-                f"cells of '{name}' with a category that training never saw, which counts for nothing: "
-                f"{len(block.unknown):,} of {len(column.rows):,} ({listed(dict.fromkeys(block.unknown), 3)})"
-            )
+        if name not in features.absent:
+            features.notes += _changes(name, block, known)
     return features
+
+
+def _changes(name: str, block: Block, known: Encoding) -> Iterator[str]:
+    """How a column differs from the one that training had, if that may spoil the predictions."""
+    nodes, gaps = len(block.gaps), int(block.gaps.sum())
+    if block.unknown:
+        yield (
+            f"cells of '{name}' with a category that training never saw, which counts for nothing: "
+            f"{len(block.unknown):,} of {nodes:,} ({listed(dict.fromkeys(block.unknown), 3)})"
+        )
+    before = known.get("gaps", 1)
+    if gaps / nodes > before + max(0.1, before):
+        yield f"check '{name}': it is empty for {gaps / nodes:.0%} of the nodes, and was for {before:.0%} in training"
+    if "usual" in known and block.single is not None:
+        low, high = known["usual"]
+        outside = ((block.single < low) | (block.single > high)).sum() / max(1, nodes - gaps)
+        if outside > 0.15 and nodes - gaps >= 20:
+            yield (
+                f"check '{name}' and its unit: {outside:.0%} of its values are outside {low:.4g} to {high:.4g}, "
+                "where nearly all were in training"
+            )
 
 
 def _reason_to_leave_out(name: str, block: Block) -> str | None:

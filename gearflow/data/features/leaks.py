@@ -8,12 +8,33 @@ _FEWEST_NODES_A_VALUE = 5
 _NEARLY = 0.1
 """A copy may make this share of the errors that guessing the largest class makes."""
 _BY_CHANCE = 0.01
+_FEWEST_OUTCOMES = 15
 
 
 def gives_label_away(values: np.ndarray, labels: np.ndarray, columns: int) -> bool:
-    """Whether a column's values, or its gaps (NaN), nearly copy the labels. It is one of `columns` that are tried."""
+    """Whether a column nearly copies the labels: by its values, by its gaps (NaN), or by not having its usual value.
+
+    It is one of `columns` that are tried.
+    """
     gaps = np.isnan(values)
-    return _copies(values[~gaps], labels[~gaps], columns) or (bool(gaps.any()) and _copies(gaps, labels, columns))
+    distinct, value, counts = np.unique(values, return_inverse=True, return_counts=True)
+    unusual = value != counts.argmax()
+    return (
+        _copies(values[~gaps], labels[~gaps], columns)
+        or (bool(gaps.any()) and _copies(gaps, labels, columns))
+        or (len(distinct) > 2 and _copies(unusual, labels, columns))
+        or _follows_rare_outcome(unusual, labels)
+    )
+
+
+def _follows_rare_outcome(flags: np.ndarray, labels: np.ndarray) -> bool:
+    """As a chargeback follows most frauds and nothing else: of two classes, it marks two thirds of the rare one."""
+    if flags.sum() < _FEWEST_OUTCOMES:
+        return False
+    sizes, flagged = np.bincount(labels), np.bincount(labels[flags])
+    size, hits = sizes[flagged.argmax()], flagged.max()
+    is_rare = np.count_nonzero(sizes) == 2 and 3 * size < len(labels)
+    return bool(is_rare and hits >= 0.98 * flags.sum() and 3 * hits >= 2 * size)
 
 
 def _copies(values: np.ndarray, labels: np.ndarray, columns: int) -> bool:

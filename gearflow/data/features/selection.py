@@ -14,6 +14,7 @@ from gearflow.data.features.structural import structural_features
 from gearflow.data.features.wild import clipped, tame_ranges
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import Matrix, compact, dense, row_of_entries
+from gearflow.errors import InputError
 
 MOST_CATEGORIES = 1_000
 MOST_WORDS = 10_000
@@ -24,30 +25,42 @@ _Column = Mapping[str, Any]
 class Selection:
     """The features that are used, their weights and their bounds. `graph` is what training may see."""
 
-    def __init__(self, graph: Graph, train: np.ndarray, group: str | None = None, clip: bool = True) -> None:
+    def __init__(
+        self, graph: Graph, train: np.ndarray, group: str | None = None, time: str | None = None, clip: bool = True
+    ) -> None:
+        """`group` and `time` are the columns that the split goes by."""
         columns: list[_Column] = graph.encoding["features"]
-        self.leaks = _leaks(graph, [column for column in columns if column["examined"]], train)
+        examined = [column for column in columns if column["examined"]]
+        self.leaks = _leaks(graph, examined, train)
         self._holders = _holders(graph.features)
         self._nodes = graph.nodes
-        # Test nodes are of other groups, so a model could only learn the training groups by heart.
-        self.group = group if any(column["name"] == group and column["examined"] for column in columns) else None
-        used = [column for column in columns if column["name"] not in (*self.leaks, self.group)]
+        # Test nodes are of other groups or months, so a model could only learn the training ones by heart.
+        self.of_split = [c["name"] for c in examined if c["name"] in (group, time if c["kind"] == "category" else None)]
+        used = [column for column in columns if column["name"] not in (*self.leaks, *self.of_split)]
+        self._used = {column["name"] for column in used}
         self.kept = np.concatenate([np.empty(0, np.int64), *map(self._features_of, used)])
         """Positions among the graph's features. With none, structural ones stand in."""
         self._texts = [(column["start"], column["stop"]) for column in used if column["kind"] == "text"]
 
-        self._bounds = None
         chosen = self._chosen(graph)
         self._uneven = uneven(chosen.features, chosen.empty_cells)
         for span in self._texts:
             self._uneven[slice(*np.searchsorted(self.kept, span))] = False
-        if clip and len(self.kept) and self._uneven.any():
-            self._bounds = tame_ranges(chosen.features, chosen.empty_cells, self._uneven)
+        self._bounds = tame_ranges(chosen.features, chosen.empty_cells, self._uneven & clip & bool(len(self.kept)))
+        # A model that is asked about a later time than it has learned from would follow any chance trend.
+        for column in used:
+            if column["name"] in (time, *graph.encoding["event_times"]) and column["kind"] != "category":
+                times = graph.column(column["name"])[train]
+                if not np.isnan(times).all():
+                    self._bounds[:, np.searchsorted(self.kept, column["start"])] = np.nanmin(times), np.nanmax(times)
 
     def of(self, graph: Graph) -> Graph:
         """Any part or version of the graph, with these features."""
+        for name, refusal in graph.encoding.get("absent", {}).items():
+            if name in self._used:
+                raise InputError(refusal)
         graph = replace(self._chosen(graph), uneven=self._uneven)
-        if self._bounds is None:
+        if np.isinf(self._bounds).all():
             return graph
         return replace(graph, features=clipped(graph.features, graph.empty_cells, self._bounds))
 

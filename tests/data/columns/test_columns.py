@@ -189,7 +189,7 @@ def test_a_newer_version_is_read_with_the_older_columns_classes_and_scale(table)
     assert "training never saw, which counts for nothing: 1 of 3 ('z')" in " ".join(new.notes)
     assert Fit(old, Data(), 0).applied(new)[1].tolist() == [[3, 0, 1, 0, 1], [0, 0, 0, 1, 0], [0, 1, 0, 0, 0]]
     with pytest.raises(InputError, match="no column 'size', which the model was trained on"):
-        table(columns, like=old)
+        Fit(old, Data(), 0).applied(table(columns, like=old))
 
 
 @pytest.mark.parametrize(

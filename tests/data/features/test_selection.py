@@ -123,3 +123,13 @@ def test_unrelated_columns_are_seldom_taken_for_copies(nodes):
     random, labels = np.random.default_rng(0), np.arange(nodes) % 2
     tables = random.integers(2, size=(100, 10, nodes)) * 1.0
     assert sum(any(gives_label_away(column, labels, 10) for column in table) for table in tables) <= 2
+
+
+@pytest.mark.parametrize(
+    ("rare", "marked", "others", "expected"),
+    [(100, 75, 0, True), (100, 50, 0, False), (100, 75, 10, False), (500, 400, 0, False), (500, 490, 5, True)],
+)
+def test_an_amount_that_follows_a_rare_outcome_gives_it_away(rare, marked, others, expected):
+    labels, refund = (np.arange(1000) < rare) * 1, np.zeros(1000)
+    refund[:marked], refund[1000 - others :] = np.arange(1, marked + 1), 0.5
+    assert gives_label_away(refund, labels, 5) is expected
