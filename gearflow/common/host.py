@@ -2,11 +2,13 @@
 
 import math
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 
 _CGROUP = Path("/sys/fs/cgroup")
+_DEVICES = Path("/dev")
 _MEMBERSHIPS = Path("/proc/self/cgroup")
 
 
@@ -26,6 +28,17 @@ def memory_bytes() -> int:
 def free_memory_bytes() -> int:
     """What the process may still take."""
     return min(psutil.virtual_memory().available, memory_bytes() - psutil.Process().memory_info().rss)
+
+
+def likely_gpus() -> int:
+    """How many GPUs PyTorch will probably see, without the seconds that it takes to import it."""
+    torch = find_spec("torch")
+    if not (torch and torch.origin and Path(torch.origin).with_name("lib").joinpath("libtorch_cuda.so").exists()):
+        return 0
+    cards, visible = len(list(_DEVICES.glob("nvidia[0-9]*"))), os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None:
+        return 0 if "SLURM_JOB_ID" in os.environ else cards
+    return min(cards, len([name for name in visible.split(",") if name not in ("", "-1")]))
 
 
 def _groups(controller: str) -> list[Path]:

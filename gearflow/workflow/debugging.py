@@ -15,6 +15,7 @@ from gearflow.runs.prepared import Tasks
 from gearflow.spec.study import Run
 from gearflow.training.devices.gpus import Unusable, probe, visible_gpus
 from gearflow.training.loop import train
+from gearflow.workflow.planning.bundles import device_of
 
 _FIRST_SHOWN = 5
 _SECONDS_BETWEEN_LINES = 1.0
@@ -25,7 +26,7 @@ def debug(run: Run, dataset: Dataset, tensorboard: Path | None) -> bool:
     identifier = Identifier()
     planned = identifier.planned(run, identifier.source(dataset))
     task, settings = Tasks().of(planned), run.settings
-    device = _device(settings.running.device)
+    device = _device(device_of(planned))
     threads = cost.threads(settings, cost.size_of(planned.source), host.cores())
     print(f"{planned.description}, on {device}. Nothing is stored.", flush=True)
 

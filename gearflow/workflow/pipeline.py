@@ -25,7 +25,7 @@ from gearflow.workflow.internals import Internals
 from gearflow.workflow.jobs import lifetime
 from gearflow.workflow.jobs.supervisor import JOB_COMMAND
 from gearflow.workflow.planning.build import PYG_DOWNLOAD, TOKEN_VARIABLE, Build, Force, download_name, time_limit
-from gearflow.workflow.planning.bundles import Capacity, Needs, megabytes, needs
+from gearflow.workflow.planning.bundles import Capacity, Needs, device_of, megabytes, needs
 from gearflow.workflow.planning.obstacles import read_remarks
 from gearflow.workflow.planning.plan import Scope, spec_paths, specs_in
 
@@ -138,7 +138,7 @@ class Pipeline:
         return 10 + math.ceil(4 * self._needs_of(wildcards).seconds / 60)
 
     def gpu(self, wildcards: Any) -> int:
-        return 1 if self.build.jobs[wildcards.name].runs[0].run.settings.running.device == "cuda" else 0
+        return 1 if device_of(self.build.jobs[wildcards.name].runs[0]) == "cuda" else 0
 
     def priority(self, wildcards: Any) -> int:
         """Long jobs go first, so that the cores finish together. One that may hang goes last."""

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from gearflow.common import host
@@ -38,3 +40,17 @@ def test_the_limits_of_a_container_or_a_job_count(tmp_path, monkeypatch, members
     assert host.cores() == cores
     assert host.memory_bytes() == (memory or host.psutil.virtual_memory().total)
     assert (host.free_memory_bytes() <= 1000) == bool(memory)
+
+
+@pytest.mark.parametrize(
+    ("library", "visible", "gpus"),
+    [("cuda", None, 3), ("cpu", None, 0), ("cuda", "2,0", 2), ("cuda", "", 0), ("cuda", "-1", 0)],
+)
+def test_gpus_are_likely_where_there_are_cards_and_a_torch_for_them(tmp_path, monkeypatch, library, visible, gpus):
+    (tmp_path / "lib").mkdir()
+    for name in ("nvidia0", "nvidia1", "nvidia2", "nvidiactl", "nvidia-uvm", f"lib/libtorch_{library}.so"):
+        (tmp_path / name).touch()
+    monkeypatch.setattr(host, "_DEVICES", tmp_path)
+    monkeypatch.setattr(host, "find_spec", lambda name: SimpleNamespace(origin=str(tmp_path / "__init__.py")))
+    monkeypatch.setattr(host.os, "environ", {} if visible is None else {"CUDA_VISIBLE_DEVICES": visible})
+    assert host.likely_gpus() == gpus

@@ -50,8 +50,10 @@ def tensor_bytes(task: Task, settings: Settings, path: str, recompute: bool) -> 
     """What to book for a run's tensors. This raises for a model whose shapes depend on values."""
     with torch.random.fork_rng(devices=[]), using_path("triton" if "kernels" in path else "plain"), Peak() as peak:
         learner = Learner(task, settings, 0, "meta", recompute)
-        for number in (1, 2) if learner.optimiser else ():  # the first builds the transposes, which then stay
-            learner.step(number)
+        if learner.optimiser:
+            learner.step(1)
         learner.outputs(task.examples("all").keys)
+        if learner.optimiser:
+            learner.step(2)  # beside the operators and transposes that the first epoch has built
     weights = sum(tensor.nbytes for tensor in learner.state().values())
     return int(_MARGIN * peak.peak_bytes) + _COPIES_OF_WEIGHTS * weights

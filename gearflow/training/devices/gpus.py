@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from gearflow.training.devices.isolation import in_one_line
+from gearflow.training.process import running_on
 
 _DRIVER = Path("/proc/driver/nvidia/version")
 
@@ -46,7 +47,7 @@ def probe(device: str) -> None:
     and after a failed capture every draw may, until the process ends.
     """
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), running_on(device, threads=1):
             ones = torch.rand(8, 8, device=device).fill_(1)
             total = (ones @ ones).sum().item()
     except Exception as error:

@@ -26,6 +26,7 @@ from gearflow.workflow.jobs.attempts import Attempt, Setbacks, note_under_way, w
 from gearflow.workflow.jobs.supervisor import NEW_PROCESS, over_time
 from gearflow.workflow.jobs.trainer import Ended, Trainer, cause_of, log_error
 from gearflow.workflow.planning.build import Build, Job
+from gearflow.workflow.planning.bundles import can_train_together, device_of
 from gearflow.workflow.planning.check import has_foreign_model
 from gearflow.workflow.planning.obstacles import note_remark
 
@@ -89,8 +90,7 @@ class GpuTrainer(Trainer):
         super().work()
 
     def _may_share(self, planned: PlannedRun) -> bool:
-        """A search waits for each trial, and a plug-in's run takes one long turn."""
-        if planned.run.ranges or has_foreign_model(planned.run) or planned.id in self._setbacks.alone:
+        if not can_train_together(planned) or planned.id in self._setbacks.alone:
             return False
         if planned.task_id in self._problems or self._standing(planned, planned.id in self.build.forced):
             return False
@@ -127,7 +127,9 @@ class GpuTrainer(Trainer):
                 locks.pop(run).close()
                 note_under_way(self.job, [each.attempt for each in locks])
 
-    def _end_together(self, run: WatchedRun, end: Outcome | BaseException, all_: list[Attempt], alone: bool) -> None:
+    def _end_together(
+        self, run: WatchedRun, end: Outcome | BaseException, under_way: list[Attempt], alone: bool
+    ) -> None:
         planned = run.attempt.planned
         if isinstance(end, OverTime) or (isinstance(end, Outcome) and not _is_suspect(end, run.path)):
             self._store(planned, *self._result(run, end, alone))
@@ -135,7 +137,7 @@ class GpuTrainer(Trainer):
         if isinstance(end, BaseException):
             log_error(planned, end)
         if not self._gpu_answers():  # any of them may be at fault
-            self._setbacks.set_apart(all_)
+            self._setbacks.set_apart(under_way)
             _start_afresh()
         self._setbacks.set_apart([run.attempt])
 
@@ -163,7 +165,7 @@ class GpuTrainer(Trainer):
             note_under_way(self.job, [])
             if retry:
                 continue
-            if isinstance(end, MemoryError) and planned.run.settings.running.device == "auto":
+            if isinstance(end, MemoryError) and device_of(planned) == "auto":
                 self._leave_to_cpu(planned)
                 break
             return self._result(run, end, alone=True)
@@ -171,14 +173,14 @@ class GpuTrainer(Trainer):
 
     def _prepare(self, planned: PlannedRun) -> bool:
         """Settle the run's path and memory. False if it is left to the CPU."""
-        if planned.run.settings.architecture == "boosting":
+        if device_of(planned) == "cpu":
             return False
         try:
             self._require_room(planned)
         except InputError:
             return False  # where it is refused
         while True:
-            if self._need(planned).memory > ledger.room(self._gpu) and planned.run.settings.running.device == "auto":
+            if self._need(planned).memory > ledger.room(self._gpu) and device_of(planned) == "auto":
                 self._leave_to_cpu(planned)
                 return False
             if self._passes_trial(planned):

@@ -11,17 +11,16 @@ from gearflow.training.devices.verdict import verdict_on
 from gearflow.workflow.jobs.gpu_trainer import GpuTrainer
 from gearflow.workflow.jobs.trainer import Trainer
 from gearflow.workflow.planning.build import Build, Job
-from gearflow.workflow.planning.bundles import needs
+from gearflow.workflow.planning.bundles import device_of, needs
 from gearflow.workflow.planning.obstacles import note_remark
 
 
 @contextmanager
 def trainer_for(build: Build, job: Job) -> Iterator[Trainer]:
     """On a GPU that works, with a seat on it, or else on the CPU if the spec allows that."""
-    wanted, reasons = job.runs[0].run.settings.running.device, []
-    only_trees = all(planned.run.settings.architecture == "boosting" for planned in job.runs)
+    wanted, reasons = set(map(device_of, job.runs)), []
     try:
-        gpus = [] if wanted == "cpu" or only_trees else visible_gpus()
+        gpus = [] if wanted == {"cpu"} else visible_gpus()
     except Unusable as error:
         gpus, reasons = [], [f"the GPU cannot be used: {error}"]
     while gpus:
@@ -35,7 +34,7 @@ def trainer_for(build: Build, job: Job) -> Iterator[Trainer]:
             yield GpuTrainer(build, job, gpu, path)
             return
     why = "; ".join(dict.fromkeys(reasons))
-    if wanted == "cuda" and not only_trees:
+    if "cuda" in wanted:
         raise InputError(f"the spec asks for `device: cuda`, but {why or 'this job was given no GPU'}")
     if why:
         note_remark(f"Training on the CPU, since {why}")

@@ -21,7 +21,7 @@ from gearflow.results.stamp import is_current
 from gearflow.runs.cost import size_of
 from gearflow.runs.identity import Identifier, PlannedRun, Source
 from gearflow.spec.sections.report import needs_timing
-from gearflow.workflow.planning.bundles import Capacity, pack, was_interrupted
+from gearflow.workflow.planning.bundles import Capacity, device_of, pack, was_interrupted
 from gearflow.workflow.planning.plan import (
     Plan,
     Scope,
@@ -216,7 +216,7 @@ class Build:
             raise InputError(f"There is no model `{model}` to train again. {suggest(model, known)}")
 
     def _require_gpu(self) -> None:
-        asking = next((run for run in self.pending if run.run.settings.running.device == "cuda"), None)
+        asking = next((run for run in self.pending if device_of(run) == "cuda"), None)
         if asking and not self.capacity.cluster:
             from gearflow.training.devices.gpus import Unusable
             from gearflow.training.devices.verdict import first_working_gpu

@@ -11,6 +11,7 @@ from gearflow.runs import cost
 from gearflow.runs.cost import Size
 from gearflow.runs.identity import PlannedRun
 from gearflow.runs.store import STARTED, run_file
+from gearflow.workflow.planning.check import has_foreign_model
 
 SHORTEST_SECONDS = 4
 """Twice what it takes to import PyTorch."""
@@ -18,6 +19,7 @@ USUAL_SECONDS = 300
 USUAL_ON_CLUSTER_SECONDS = 1200
 MOST_BUNDLES = 32
 """Of one kind of run, unless there are more cores. Snakemake takes over a millisecond to plan each."""
+RUNS_TO_FILL_A_GPU = 16
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Capacity:
     machine_cores: int
     memory: int
     cluster: bool = False
+    gpus: int = 0
+    """A guess, which only shapes the jobs too."""
 
     @classmethod
     def here(cls, cores: int | None = None) -> "Capacity":
@@ -35,7 +39,7 @@ class Capacity:
         if cores is not None and cores < 1:
             raise InputError(f"cores must be at least 1, not {cores}.")
         present = host.cores()
-        return cls(min(cores or present, present), present, host.memory_bytes())
+        return cls(min(cores or present, present), present, host.memory_bytes(), gpus=host.likely_gpus())
 
     @classmethod
     def of_cluster(cls) -> "Capacity":
@@ -59,6 +63,17 @@ def needs(runs: Sequence[PlannedRun], size: Size, capacity: Capacity) -> Needs:
     )
 
 
+def device_of(planned: PlannedRun) -> str:
+    """The spec's `device`, but trees grow on the CPU."""
+    settings = planned.run.settings
+    return "cpu" if settings.architecture == "boosting" else settings.running.device
+
+
+def can_train_together(planned: PlannedRun) -> bool:
+    """With others on a GPU. A search waits for each trial, and a plug-in's run takes one long turn."""
+    return not (planned.run.ranges or has_foreign_model(planned.run))
+
+
 def megabytes(count: float) -> int:
     return math.ceil(count / 1e6)
 
@@ -78,10 +93,14 @@ def pack(runs: Sequence[PlannedRun], size: Size, capacity: Capacity) -> list[lis
         need = needs([planned], size, capacity)
         # A job is given what its largest run needs, so a small run in it would leave that idle.
         memory_class = int(math.log2(1 + need.memory * capacity.cores // capacity.memory))
-        kind = need.threads, memory_class, planned.run.settings.running.device
+        stated = planned.run.settings.running.device
+        kind = need.threads, memory_class, device_of(planned) if capacity.gpus or stated == "cuda" else stated
         alike.setdefault(kind, []).append((need.seconds / need.threads, planned))
-    for (threads, _, _), group in alike.items():
-        bundles += _deal(group, _bundle_count(sum(seconds for seconds, _ in group), threads, capacity))
+    for (threads, _, device), group in alike.items():
+        count = _bundle_count(sum(seconds for seconds, _ in group), threads, capacity)
+        if capacity.gpus and device != "cpu" and all(can_train_together(planned) for _, planned in group):
+            count = min(count, max(capacity.gpus, len(group) // RUNS_TO_FILL_A_GPU))
+        bundles += _deal(group, count)
     return bundles
 
 

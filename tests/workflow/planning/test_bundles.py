@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 from gearflow.runs import cost
 from gearflow.runs.cost import Size
@@ -65,3 +66,15 @@ def test_the_estimate_of_disk_is_near_what_is_stored(project):
     stored = sum(path.stat().st_size for path in (project.folder / ".gearflow/runs").glob("*/*/*"))
     hours, disk = cost.estimate(build.plans["study"].study)
     assert hours > 0 and stored < disk < 1.5 * stored
+
+
+def test_a_gpu_gets_jobs_with_enough_runs_to_fill_it_and_no_trees(project):
+    runs = planned(project, "models: [gcn, boosting]\nseeds: 40\nepochs: 2000")
+    assert len(pack(runs, CORA, laptop(8))) % 8 == 0
+    for gpus, jobs in [(1, 2), (3, 3)]:
+        models = [{run.run.model for run in bundle} for bundle in pack(runs, CORA, replace(laptop(8), gpus=gpus))]
+        assert models.count({"gcn"}) == jobs and models.count({"boosting"}) == len(models) - jobs >= 8
+
+
+def test_trees_need_no_gpu_even_under_device_cuda(project):
+    assert planned(project, "models: [boosting]\ndevice: cuda")
