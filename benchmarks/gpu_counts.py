@@ -2,7 +2,6 @@
 
 import argparse
 import warnings
-import weakref
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -11,8 +10,6 @@ from unittest.mock import patch
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 from torch_geometric.data import Data
 
 from benchmarks import baseline, graphs
@@ -20,6 +17,7 @@ from benchmarks.__main__ import print_row
 from benchmarks.cases import Case
 from gearflow.ops.dispatch.paths import path_on, using_path
 from gearflow.tasks.seams import Task
+from gearflow.training.devices.footprint import Peak
 from gearflow.training.learner import Learner
 
 WITH_CSR = ("gcn", "pairnorm", "gcnii", "geargnn")
@@ -32,35 +30,15 @@ class Counts(NamedTuple):
     peak_bytes: int
 
 
-class Counter(TorchDispatchMode):
-    """Counts the ops that do work on the meta device, and the bytes of the storages there that are alive.
+class Counter(Peak):
+    """Also counts the ops that do work. Each counts as one launch, although a few of PyTorch's make several."""
 
-    An op counts as one launch, although a few of PyTorch's make several. Libraries' workspaces are not seen.
-    """
+    launches = 0
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.launches = self.peak_bytes = self._bytes = 0
-        self._alive: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
-
-    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
-        out = op(*args, **kwargs or {})
-        tensors = [each for each in tree_leaves((args, out)) if isinstance(each, Tensor) and each.is_meta]
+    def note(self, op, tensors: list[Tensor]) -> None:
+        super().note(op, tensors)
         if tensors and not op.is_view and op.overloadpacket.__name__ not in _LAUNCH_NOTHING:
             self.launches += 1
-        self.hold(*tensors)
-        return out
-
-    def hold(self, *tensors: Tensor) -> None:
-        for storage in (tensor.untyped_storage() for tensor in tensors):
-            if storage not in self._alive:
-                self._alive.add(storage)
-                self._grow(storage.nbytes())
-                weakref.finalize(storage, self._grow, -storage.nbytes())
-
-    def _grow(self, size: int) -> None:
-        self._bytes += size
-        self.peak_bytes = max(self.peak_bytes, self._bytes)
 
 
 def counted(counter: Counter, prepare: Callable[[], Callable[[], object]]) -> Counts:

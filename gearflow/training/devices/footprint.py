@@ -35,6 +35,9 @@ class Peak(TorchDispatchMode):
 
     def note(self, op: Any, tensors: list[Tensor]) -> None:
         """Is shown each op with its arguments and results on the meta device."""
+        self.hold(*tensors)
+
+    def hold(self, *tensors: Tensor) -> None:
         for storage in (tensor.untyped_storage() for tensor in tensors):
             if storage not in self._alive:
                 self._alive.add(storage)

@@ -45,14 +45,15 @@ def verdict_on(gpu: Gpu, again: bool = False) -> Verdict:
 
 
 def self_check(device: str) -> Verdict:
-    """On a CPU, the kernels are Triton's under its interpreter."""
+    """On a CPU, the kernels are Triton's under its interpreter, which is slow."""
     faults = []
-    with Isolated(**({"TRITON_INTERPRET": "1"} if device == "cpu" else {})) as process:
+    variables, seconds = ({"TRITON_INTERPRET": "1"}, 10 * SECONDS_EACH) if device == "cpu" else ({}, SECONDS_EACH)
+    with Isolated(**variables) as process:
 
         def passes(path: str) -> bool:
             for name, check in _checks(device, path).items():
                 try:
-                    process.call(check, SECONDS_EACH)
+                    process.call(check, seconds)
                 except RanOutOfMemory as failure:
                     raise Unusable(str(failure)) from None
                 except Failed as failure:

@@ -7,8 +7,6 @@ from gearflow.errors import InputError
 from gearflow.runs import cost
 from gearflow.training.devices.gpus import Gpu, Unusable, probe, visible_gpus
 from gearflow.training.devices.ledger import seat
-from gearflow.training.devices.verdict import verdict_on
-from gearflow.workflow.jobs.gpu_trainer import GpuTrainer
 from gearflow.workflow.jobs.trainer import Trainer
 from gearflow.workflow.planning.build import Build, Job
 from gearflow.workflow.planning.bundles import device_of, needs
@@ -24,6 +22,8 @@ def trainer_for(build: Build, job: Job) -> Iterator[Trainer]:
     except Unusable as error:
         gpus, reasons = [], [f"the GPU cannot be used: {error}"]
     while gpus:
+        from gearflow.workflow.jobs.gpu_trainer import GpuTrainer  # which a CPU's job need not load
+
         with seat(_large_enough(gpus, build, job)) as gpu:
             try:
                 path = _path_on(gpu)
@@ -48,6 +48,8 @@ def _large_enough(gpus: list[Gpu], build: Build, job: Job) -> list[Gpu]:
 
 
 def _path_on(gpu: Gpu) -> str:
+    from gearflow.training.devices.verdict import verdict_on
+
     verdict = verdict_on(gpu)  # before this process takes the GPU, which may allow only one at a time
     faults = f"{'; '.join(verdict.faults)}. `gearflow doctor` checks it again."
     if not verdict.path:

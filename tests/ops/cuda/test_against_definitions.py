@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 import torch
 
+from gearflow.training.devices import op_cases
 from tests.models.test_every_model import STATIC, over
 from tests.ops.cuda import cases
 from tests.small_graphs import small_settings
@@ -32,9 +33,9 @@ def run(request):
 
 
 @pytest.mark.parametrize("width", WIDTHS)
-@pytest.mark.parametrize("name", cases.ops(1))
+@pytest.mark.parametrize("name", op_cases.ops(1))
 def test_values_and_gradients(run, name, width):
-    run(cases.check_op, name, width)
+    run(op_cases.check_op, name, width)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from gearflow.ops.cuda.launch import KERNELS, in_order
 from gearflow.ops.dispatch.paths import path_on, using_path
 from gearflow.ops.linear import linear
 from gearflow.ops.sparse import Sparse
+from gearflow.training.devices import op_cases
 from tests.models.test_every_model import STATIC, over
 from tests.ops.cuda import cases
 from tests.small_graphs import small_settings
@@ -44,9 +45,9 @@ def assert_all_compile(monkeypatch, arch, launches):
 
 @pytest.mark.parametrize(("arch", "width"), [(80, 50), (90, 100), *SLOW])
 def test_each_kernel_compiles_without_atomics_or_tensor_cores(monkeypatch, arch, width):
-    with using_path("triton"), cases.Launches() as launches:
-        for function, *shapes in cases.ops(width).values():
-            cases.results(function, shapes, "meta")
+    with using_path("triton"), op_cases.Launches() as launches:
+        for function, *shapes in op_cases.ops(width).values():
+            op_cases.results(function, shapes, "meta")
         cases.epoch(small_settings("geargnn", width=width), "meta")
     assert {name for name, *_ in launches.seen} == set(KERNELS)
     assert_all_compile(monkeypatch, arch, launches)
@@ -55,7 +56,7 @@ def test_each_kernel_compiles_without_atomics_or_tensor_cores(monkeypatch, arch,
 @pytest.mark.slow
 @over(STATIC)
 def test_every_models_launches_compile(monkeypatch, settings):
-    with using_path("triton"), cases.Launches() as launches:
+    with using_path("triton"), op_cases.Launches() as launches:
         cases.epoch(settings, "meta")
     assert launches.seen
     assert_all_compile(monkeypatch, 90, launches)
@@ -64,7 +65,7 @@ def test_every_models_launches_compile(monkeypatch, settings):
 def test_only_the_triton_path_launches_and_only_in_float32():
     def count(path, dtype):
         x = torch.ones(3, 3, device="meta", dtype=dtype)
-        with using_path(path), cases.Launches() as mode:
+        with using_path(path), op_cases.Launches() as mode:
             linear(x, x)
         return len(mode.seen)
 
@@ -74,6 +75,6 @@ def test_only_the_triton_path_launches_and_only_in_float32():
 
 
 def test_a_graph_on_another_device_is_refused():
-    edges, x = cases.matrix(torch.ones(1)), torch.ones(cases.SOURCES, 3, device="meta")
+    edges, x = op_cases.matrix(torch.ones(1)), torch.ones(op_cases.SOURCES, 3, device="meta")
     with using_path("triton"), pytest.raises(RuntimeError, match="one device"):
         aggregate(Sparse(edges.pattern, edges.values.to("meta")), x)

@@ -13,7 +13,7 @@ from gearflow.errors import InputError
 from gearflow.ops.dispatch import on_cpu, paths
 from gearflow.runs.store import CHECKPOINT, LOG, STARTED, read_record, run_file
 from gearflow.training import loop
-from gearflow.training.devices import ledger
+from gearflow.training.devices import ledger, verdict
 from gearflow.training.devices.gpus import Gpu, Unusable
 from gearflow.training.devices.verdict import Verdict
 from gearflow.training.replay.op_list import OpList
@@ -46,7 +46,7 @@ class Machine:
 
         self.patch(loop.Run, "advance", turn)
         self.patch(placement, "visible_gpus", lambda: list(self.gpus))
-        self.patch(placement, "verdict_on", lambda gpu: self.verdict)
+        self.patch(verdict, "verdict_on", lambda gpu: self.verdict)
         self.patch(ledger, "_folder", lambda: project.folder / "ledger")
         self.patch(gpu_trainer, "probe", self._probe)
         self.patch(gpu_trainer, "os", SimpleNamespace(_exit=self.die))
@@ -211,7 +211,7 @@ def test_running_out_of_memory_fails_only_a_run_that_has_nowhere_to_go(machine, 
             raise MemoryError("CUDA out of memory")
 
     machine.before_turn = before_turn
-    machine.patch("gearflow.training.devices.verdict.first_working_gpu", lambda: None)
+    machine.patch(verdict, "first_working_gpu", lambda: None)
     runs = machine.build(f"models: [mlp]\nepochs: 2\ndevice: {device}")
     assert [read_record(run_id).device for run_id in runs.run_id] == ["Made-up", ends_on]
     assert {path for _, _, path, _ in machine.turns} == {"plain+replay"} and machine.workers == 1
@@ -261,7 +261,7 @@ def test_a_gpu_that_fails_the_probe_is_passed_over(machine):
     machine.gpus = [broken]
     assert set(machine.build("models: [mlp]\nepochs: 2").device) == {"cpu"}
     assert read_remarks()[0].startswith("Training on the CPU, since Broken cannot be used: ")
-    machine.patch("gearflow.training.devices.verdict.first_working_gpu", lambda: None)
+    machine.patch(verdict, "first_working_gpu", lambda: None)
     with pytest.raises(InputError, match="`device: cuda`, but Broken cannot be used"):
         machine.build("models: [mlp]\nepochs: 3\ndevice: cuda")
 
@@ -285,6 +285,7 @@ def test_an_old_driver_sends_auto_to_the_cpu_and_refuses_cuda(project, cli, monk
 WORKER = """
 import ctypes, sys, time
 from gearflow.ops.dispatch import on_cpu, paths
+from gearflow.training.devices import verdict
 from gearflow.training.devices.gpus import Gpu
 from gearflow.training.devices.verdict import Verdict
 from gearflow.workflow.jobs import gpu_trainer, placement, stages
@@ -296,7 +297,7 @@ def aggregate(*given, sound=on_cpu.aggregate):
 
 on_cpu.aggregate, gpu_trainer._TRIAL_HANGS_SECONDS = aggregate, 20
 placement.visible_gpus = lambda: [Gpu("cpu", "made-up", "Made-up", 2**34)]
-placement.verdict_on = lambda gpu: Verdict("kernels", [])
+verdict.verdict_on = lambda gpu: Verdict("kernels", [])
 stages.main(*sys.argv[1:])
 """
 
