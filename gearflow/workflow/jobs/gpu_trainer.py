@@ -8,6 +8,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+from filelock import Timeout
+
 from gearflow.catalogue.options import DATA_OPTIONS, Options
 from gearflow.common.hashing import digest
 from gearflow.errors import InputError
@@ -84,7 +86,7 @@ class GpuTrainer(Trainer):
 
     def work(self) -> None:
         with suppress(Edited):  # each run that the edit concerns says so below
-            if not self.job.timed:
+            if self._checked_path.endswith("+replay") and not self.job.timed:  # eager runs take no turns
                 self._train_together(list(filter(self._may_share, self.job.runs)))
         note_under_way(self.job, [])
         super().work()
@@ -105,8 +107,12 @@ class GpuTrainer(Trainer):
             for planned in waiting:
                 forced = planned.id in self.build.forced
                 with ExitStack() as lock:
-                    lock.enter_context(self._lock(planned))
-                    if self._standing(planned, forced):  # another job's search may have drawn it
+                    # Another job's search may have drawn this run, and be waiting for the memory that is booked here.
+                    try:
+                        lock.enter_context(self._lock(planned).acquire(blocking=False))
+                    except Timeout:
+                        continue
+                    if self._standing(planned, forced):
                         continue
                     task = self.tasks.of(planned)
                     self._begin(planned, forced)

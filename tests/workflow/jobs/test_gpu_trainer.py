@@ -8,10 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from filelock import FileLock
 
 from gearflow.errors import InputError
 from gearflow.ops.dispatch import on_cpu, paths
-from gearflow.runs.store import CHECKPOINT, LOG, STARTED, read_record, run_file
+from gearflow.runs.store import CHECKPOINT, LOCK, LOG, STARTED, read_record, run_file
 from gearflow.training import loop
 from gearflow.training.devices import ledger, verdict
 from gearflow.training.devices.gpus import Gpu, Unusable
@@ -62,7 +63,7 @@ class Machine:
 
     def break_kernel(self, name, fault):
         """`fault` is given what the kernel gave, on the GPU's path only."""
-        sound, self.verdict = getattr(on_cpu, name), Verdict("kernels", [])
+        sound, self.verdict = getattr(on_cpu, name), Verdict("kernels+replay", [])
         self.patch(on_cpu, name, lambda *given: fault(sound(*given)) if paths._allowed == "triton" else sound(*given))
 
     def build(self, spec=SPEC):
@@ -243,6 +244,14 @@ def test_runs_that_are_cut_off_resume_from_their_own_checkpoints(machine):
         machine.build(spec := SPEC.replace(", mlp", ""))
     assert all(read_record(run_id).resumed for run_id in machine.build(spec).run_id)
     assert_results_are_the_cpus(machine, spec)
+
+
+def test_a_run_that_another_job_holds_is_not_waited_for_beside_others(machine):
+    machine.project.spec("models: [mlp]\nepochs: 1\nseeds: 3")
+    held = FileLock(run_file(machine.project.plan().pending[0].id, LOCK))
+    held.acquire()
+    machine.before_turn = lambda run: held.release()
+    assert machine.project.build(cores=1).finished == 3 and [seed for _, seed, *_ in machine.turns][-1] == 0
 
 
 def test_the_self_checks_faults_reach_the_user(machine, capsys):
