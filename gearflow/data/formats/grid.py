@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,6 +63,20 @@ class Grid:
         full = (position for position, row in enumerate(self.top) if any(row[1:]) and 2 * sum(map(bool, row)) >= most)
         return next(full, 0)
 
+    @property
+    def may_have_default_names(self) -> bool:
+        """Its first row is 0, or 0 and 1, or 0 to 2: a data frame's names for its columns, or else data."""
+        return len(self.columns) <= 3 and len(self.rows) > 1 and _is_count(self.top[0]) and not self.has_default_names
+
+    @property
+    def has_default_names(self) -> bool:
+        """Its first row counts from 0, and is no data: it is long, lacks an id, or stands over decimals."""
+        row = self.top[0]
+        if not _is_count(list(dropwhile(lambda cell: not cell, row))):
+            return False
+        has_point = ["." in cell for other in self.top[1:] for cell in other if cell]
+        return len(row) > 3 or not row[0] or (bool(has_point) and all(has_point))
+
     def count(self, cell: str, columns: int, start: int = 0) -> int:
         """How often a cell occurs in the first few columns, from the row `start` on."""
         return sum(pc.equal(column[start:], cell).true_count for column in self.columns[:columns]) if cell else 0
@@ -94,7 +109,9 @@ class Grid:
             for number, (name, values) in enumerate(zip(column_names, self.columns, strict=True), 1)
         ]
         table = Table(self.path, columns, has_header=cells is not None, notes=notes)
-        return table if position is None else _without_repeats(table, self.top[position])
+        if position is None or all(map(_NUMBER.fullmatch, self.top[position])):  # numbers may recur as data
+            return table
+        return _without_repeats(table, self.top[position])
 
     def _is_stray_row(self, line: Line, is_data: Callable[[list[str]], bool]) -> bool:
         """A first edge with a space in it, above edges with tabs, is no title."""
@@ -116,6 +133,8 @@ class Grid:
 
     def _header_row(self, words: Collection[str], is_data: Callable[[list[str]], bool]) -> int | None:
         """The top row with the most of these `words`, or else the first full row, unless that holds data."""
+        if self.has_default_names and not any(word(cell) in words for row in self.top[1:3] for cell in row):
+            return 0
         start = self.first_full_row
         named = []
         for position, row in enumerate(self.top[: start + 6]):

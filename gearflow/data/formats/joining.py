@@ -11,7 +11,7 @@ from gearflow.data.columns import names
 from gearflow.data.columns.assemble import RawGraph
 from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, setting, shown, stated, word
 from gearflow.data.columns.numbers import as_numbers, require_finite
-from gearflow.data.formats.matching import numbering
+from gearflow.data.formats.matching import numbering, shape
 from gearflow.data.formats.matching.ends import choose_columns
 from gearflow.data.formats.matching.ends import id_column as id_column_of
 from gearflow.data.formats.matching.ids import counted, positions, unique_ids, unknown_id, without_decimals
@@ -50,6 +50,8 @@ def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -
     if has_ids and hints.get("numbering") in numbering.STARTS:
         cells = [numbering.as_ids(end, numbering.STARTS[hints["numbering"]], ids) for end in ends]
     numbers, everyone = _mentions(cells, ids)
+    if not ({"source", "target"} <= hints.keys() or "source" in older):
+        shape.refuse_values_as_ends(edges, ends, numbers, len(ids))
     if "second_kind" not in hints and (before := older.get("second_kind")) in [end.name for end in ends]:
         hints = {**hints, "second_kind": before}
     other = second_kind(edges, ends, numbers, id_column, everyone, hints)
@@ -76,7 +78,8 @@ def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -
         columns, id_column = [column.take(rows) for column in columns], replace(id_column.take(rows), values=everyone)
         notes.append(f"nodes: added because an edge names them: {added:,}")
     guesses = {"id": has_ids and id_column.name, "source": ends[0].name, "target": ends[1].name, **guesses}
-    weight, weight_notes = _weight_column(edges, ends, hints, older)
+    is_matrix = len(edges.columns) > 2 and shape.lists_every_pair(*numbers)
+    weight, weight_notes = _weight_column(edges, ends, numbers[0] != numbers[1] if is_matrix else None, hints, older)
     if weight:
         guesses["weight"] = weight.name
     skipped = [f"{role}: {note}" for role, table in (("edges", edges), ("nodes", nodes)) for note in table.notes]
@@ -85,7 +88,7 @@ def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -
         everyone,
         numbers[0],
         numbers[1],
-        _weights(weight, hints) if weight else None,
+        _weights(weight, hints, is_matrix) if weight else None,
         columns=columns,
         id_columns=[id_column],
         has_header=nodes.has_header,
@@ -192,19 +195,26 @@ def _without_unnamed(numbers: list[np.ndarray], everyone: pa.Array, known: int) 
     return [renumbered[part] for part in numbers], everyone.filter(kept)
 
 
-def _weight_column(edges: Table, ends: Sequence[Column], hints: Hints, older: Hints) -> tuple[Column | None, list[str]]:
+def _weight_column(
+    edges: Table, ends: Sequence[Column], apart: np.ndarray | None, hints: Hints, older: Hints
+) -> tuple[Column | None, list[str]]:
+    """`apart` flags the rows that join two nodes, if the table lists every pair."""
     others = [column for column in edges.columns if column not in ends]
     weight = next((column for column in others if column.name == older.get("weight")), called(others, names.WEIGHT))
     if "weight" in hints:
         weight = stated(edges.columns, "weight", hints["weight"], edges.path) if hints["weight"] else None
+    elif weight is None and apart is not None:
+        weight = shape.matrix_entries(edges, ends, apart, hints)
     notes = [f"edge weights are from '{weight.name}', divided by their mean"] if weight else []
     if unused := [column.name for column in others if column is not weight]:
         notes.append(f"edge columns not used (name one as `weight` to use it): {listed(unused)}")
     return weight, notes
 
 
-def _weights(column: Column, hints: Hints) -> np.ndarray:
-    weights, _ = as_numbers(column, hints)
+def _weights(column: Column, hints: Hints, is_matrix: bool) -> np.ndarray:
+    weights, strays = as_numbers(column, hints)
+    if is_matrix:
+        weights = np.where(np.isnan(weights) & ~strays, 0, weights)
     if (position := first(~(weights >= 0))) is not None:
         raise column.error(position, "is not a weight of 0 or more. Mend it, or state `weight: false` to use none.")
     require_finite(column, weights)

@@ -27,6 +27,9 @@ REMARK = r"(?:[#%]+(?: |$)|##|%%|```|sep=.$)"  # `#python,12` is none: that may 
 QUOTED = r'(?:"[^"]*+")++'
 _NETWORKX = re.compile(r"[^\s,;|]+([ \t,;|])[ \t]*[^\s,;|]+[ \t,;|]+\{(?:'.*)?\}")
 
+_DEGREE = re.compile(r"([^{}\t]+)[ \t,;|](\d{1,9})")
+_NEIGHBOUR = re.compile(r"([^{}\t]+)[ \t,;|](\{(?:'.*)?\})")
+
 
 class Rows(NamedTuple):
     """A list of cells for each line, and the line's number in the file."""
@@ -93,19 +96,47 @@ def _split(lines: pa.Array, delimiter: str, most: int | None = None) -> pa.ListA
     return pc.split_pattern(lines, delimiter, max_splits=most)
 
 
+def from_multiline_lists(path: Path, text: str) -> Table | None:
+    """If the text is NetworkX's multiline adjlist: `node 2`, and then two lines such as `neighbour {}`."""
+    top = [line for line in first_rows(text[:100_000]) if not line.startswith("#")]
+    if not any(map(_NEIGHBOUR.fullmatch, top)) or not _DEGREE.fullmatch(top[0]):
+        return None
+    edges, node, left = [], "", 0
+    for line in text.split("\n"):
+        edges.append("")
+        if not line.strip() or (line.startswith("#") and not left):
+            continue
+        if (match := (_NEIGHBOUR if left else _DEGREE).fullmatch(line)) is None:
+            break
+        if left:
+            edges[-1], left = f"{node}\t{match[1]}\t{match[2]}", left - 1
+        else:
+            node, left = match[1], int(match[2])
+    else:
+        if not left:
+            return _with_attributes(path, "\n".join(edges), "\t")
+    raise InputError(
+        f"{path}, row {len(edges)}: in NetworkX's multiline adjlist, a node and its number of neighbours come before "
+        "a line for each of them. That does not hold here, so export it again."
+    )
+
+
 def networkx_edges(path: Path, text: str) -> Table | None:
     """If the lines are such as `0 1 {'weight': 2}`. The values are matched as text, and never evaluated."""
     matches = [_NETWORKX.match(line) for line in first_rows(text)] if "{'" in text else []
     if not matches or not all(matches):
         return None
-    delimiter = matches[0][1] if matches[0] else " "
+    return _with_attributes(path, text, matches[0][1].replace("\t", " ") if matches[0] else " ")
+
+
+def _with_attributes(path: Path, text: str, delimiter: str) -> Table:
     keys = re.findall(r"'(\w+)': ", text[: 2**16])
     defaults = dict.fromkeys(keys, "") | ({"weight": "1"} if "'weight': " in text else {})
     pieces, numbers = [], []
     for lines, rows in _lines(text):
         filled = np.asarray(pc.not_equal(lines, ""))
         lines, rows = lines.filter(filled), rows[filled]
-        cells = _split(lines, delimiter.replace("\t", " "), most=2)
+        cells = _split(lines, delimiter, most=2)
         whole = pc.and_(pc.equal(pc.list_value_length(cells), 3), pc.match_substring(lines, "}"))
         if (at := first(pc.invert(whole))) is not None:
             raise InputError(f"{path}, row {rows[at]}: {shown(lines[at])} is not two ids and {{...}}. Mend it.")

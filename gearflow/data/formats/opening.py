@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gearflow.data.columns.column import Ambiguous, Column, Hints, Table, distinct_names, from_records
+from gearflow.data.columns import names
+from gearflow.data.columns.column import Ambiguous, Column, Hints, Table, distinct_names, from_records, word
 from gearflow.data.file_size import COMPRESSIONS, format_suffix, largest_unpacked, too_large
 from gearflow.data.formats.delimited import read_delimited
 from gearflow.data.formats.grid import Grid
@@ -19,6 +21,8 @@ from gearflow.data.formats.lines import Rows, read_rows
 from gearflow.errors import InputError
 
 _PIECE_BYTES = 2**24
+_JSON_LINES = (".jsonl", ".ndjson")
+NOT_TABLES = (".npy", ".npz", ".graphml", ".gml", ".gexf", ".cyjs", ".paj", ".mat")
 _NOT_READ = {
     **dict.fromkeys(
         (".pkl", ".pickle", ".gpickle", ".pt", ".pth"),
@@ -34,7 +38,7 @@ def kind(path: Path) -> str:
     suffix = format_suffix(path)
     if suffix in _NOT_READ:
         raise InputError(f"{path} {_NOT_READ[suffix]}")
-    return suffix
+    return ".json" if suffix in _JSON_LINES else suffix
 
 
 @contextmanager
@@ -91,8 +95,8 @@ def open_table(path: Path, role: str, hints: Hints) -> Grid | Table:
             return read_sheet(path, role)
     if suffix == ".json":
         with reading(path, "JSON"):
-            return _json(path, read_text(path, hints))
-    if suffix in (".npy", ".npz", ".graphml", ".gml", ".gexf", ".cyjs", ".paj", ".mat"):
+            return _json(path, read_json(path, hints, _Object))
+    if suffix in NOT_TABLES:
         raise InputError(f"{path} is not a table, which `{role}` needs. If it holds a whole graph, give it as `file`.")
     return read_delimited(path, read_text(path, hints), role)
 
@@ -133,9 +137,33 @@ class _Object(dict):
         self.pairs = pairs
 
 
-def _json(path: Path, text: str) -> Table:
+def read_json(path: Path, hints: Hints, as_object: Callable[[list[tuple[str, Any]]], dict]) -> Any:
+    """The document. JSON Lines, and a data frame in any form that pandas writes, become a list of records."""
+    text = read_text(path, hints)
+    if format_suffix(path) in _JSON_LINES or re.match(r"\s*\{.*\} *\n\s*\{", text):
+        text = "[" + re.sub(r"(?<=\S)(?=[ \t]*\n\s*\S)", ",", text) + "]"
+    document = json.loads(text, object_pairs_hook=as_object)
+    if not isinstance(document, dict):
+        return document
+    if document.keys() == {"schema", "data"}:
+        return document["data"]
+    if document.keys() - {"index"} == {"columns", "data"}:
+        records = [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
+        if "index" not in document:
+            return records
+        return [{"": index, **record} for index, record in zip(document["index"], records, strict=True)]
+    # By column, as {"source": {"0": ...}}. Only the names and the shape tell this from records by id.
+    columns = list(document.values())
+    known = names.IN_HEADERS | {word(str(hints[key])) for key in ("id", "label", "source") if key in hints}
+    if known & set(map(word, document)) and all(isinstance(column, dict) for column in columns):
+        index = columns[0].keys()
+        if len(index) > len(columns) and all(column.keys() == index for column in columns):
+            return [{"": row, **{name: column[row] for name, column in document.items()}} for row in index]
+    return document
+
+
+def _json(path: Path, document: Any) -> Table:
     """An object by id or a list in the order of the nodes. Each entry is a list of numbers, or an object of columns."""
-    document = json.loads(text, object_pairs_hook=_Object)
     if not isinstance(document, dict | list) or not any(document):
         raise InputError(
             f'{path} holds no entries. Write {{"id": [numbers], ...}}, or a list with an entry for each node.'

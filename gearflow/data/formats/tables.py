@@ -1,6 +1,8 @@
 """A graph given as a file of edges, a file of nodes and perhaps a file of features."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,8 +18,9 @@ from gearflow.data.formats.joining import Joined, join
 from gearflow.data.formats.layouts.adjacency import Adjacency
 from gearflow.data.formats.layouts.edge_file import mentions, open_edges
 from gearflow.data.formats.layouts.feature_file import add_features
-from gearflow.data.formats.layouts.headers import below_header
-from gearflow.data.formats.layouts.nodes import open_nodes
+from gearflow.data.formats.layouts.headers import below_header, header_doubt, with_header
+from gearflow.data.formats.layouts.neighbours import lists_own_ids
+from gearflow.data.formats.layouts.nodes import Nodes, open_nodes
 from gearflow.data.formats.matching import numbering
 from gearflow.data.formats.matching.ends import id_column
 from gearflow.data.formats.matching.exports import own_part
@@ -35,10 +38,39 @@ _IN_WORDS = {
 
 
 def read_tables(files: Mapping[str, Path], hints: Hints, like: Graph | None = None) -> Joined:
-    older = guesses_of(like)
-    if older.get("id") is False:
+    if guesses_of(like).get("id") is False:
         hints = {"id": False, **hints}
     node_file = open_nodes(files["nodes"], hints)
+    if not node_file.header_in_doubt:
+        return _read(files, node_file, hints, like)
+
+    def below_first_row() -> Joined | None:
+        stated = with_header(hints, "nodes", True)
+        with suppress(InputError):
+            return _read(files, open_nodes(files["nodes"], stated), stated, like)
+        return None
+
+    # Only the other files can tell a header from a row, by fitting one reading alone.
+    try:
+        whole = _read(files, node_file, with_header(hints, "nodes", False), like)
+    except InputError:
+        if (shorter := below_first_row()) is None:
+            raise
+        if "numbering" in hints or shorter.guesses.get("numbering") != "from-1":  # else node 0 may just lack edges
+            return shorter
+    else:
+        extra = 0 if whole.guesses["id"] else len(whole.ids) - whole.added - 1
+        if extra in whole.source or extra in whole.target or below_first_row() is None:
+            return whole
+    raise header_doubt(
+        files["nodes"],
+        "nodes",
+        "its first line counts from 0, as the header that pandas writes does, and the edges fit with or without it",
+    )
+
+
+def _read(files: Mapping[str, Path], node_file: Nodes, hints: Hints, like: Graph | None) -> Joined:
+    older = guesses_of(like)
     if node_file.only_labels:
         hints = {**hints, "id": False}
     layout, edges = open_edges(files["edges"], node_file, hints, older)
@@ -50,10 +82,12 @@ def read_tables(files: Mapping[str, Path], hints: Hints, like: Graph | None = No
 
     nodes = own_part(below_header(node_file.cells, "nodes", hints, is_node), "nodes")
     stated, notes = dict(hints), []
+    is_matrix = isinstance(edges, Adjacency)
     if isinstance(edges, Adjacency):
         if edges.row_ids is None or edges.column_ids is None:
             ids, how = _ids_of_rows(edges, nodes, hints, like)
-            notes.append(f"the matrix has no ids, and is matched to nodes by {how} order")
+            what = "the matrix has no ids, and is" if layout == "matrix" else "the lists begin with no id, and are"
+            notes.append(f"{what} matched to nodes by {how} order")
             stated["numbering"] = hints.get("numbering", "from-0") if hints.get("id") is False else "ids"
             edges = edges.table(ids, ids, hints)
         else:
@@ -61,6 +95,8 @@ def read_tables(files: Mapping[str, Path], hints: Hints, like: Graph | None = No
         stated["weight"] = len(edges.columns) > 2 and "weight"
     elif isinstance(node_file.cells, Grid):
         edges, nodes = _without_comments(edges, nodes)
+    if layout == "neighbours" and files["edges"] == files["nodes"]:
+        nodes = replace(nodes, columns=[each for each in nodes.columns if not lists_own_ids(each, node_file)])
     if layout != "table":
         stated |= {"source": "source", "target": "target"}
 
@@ -70,9 +106,9 @@ def read_tables(files: Mapping[str, Path], hints: Hints, like: Graph | None = No
         raw.notes.append(ids_from + "edges join '{source}' and '{target}'".format_map(raw.guesses))
     else:
         raw.notes += [f"{ids_from}the edges are read as {_IN_WORDS[layout]}", *notes]
-        unstated = ("source", "target", "weight") if layout == "matrix" else ("source", "target")
+        unstated = ("source", "target", "weight") if is_matrix else ("source", "target")
         raw.guesses = {key: value for key, value in raw.guesses.items() if key not in unstated} | {"layout": layout}
-    if like and raw.guesses["id"] and hints.get("numbering") in numbering.STARTS and layout != "matrix":
+    if like and raw.guesses["id"] and hints.get("numbering") in numbering.STARTS and not is_matrix:
         _follow_older_rows(raw, files["edges"], hints, like)
     if features := files.get("features", files["nodes"] if node_file.has_pairs else None):
         add_features(raw, features, hints, like)

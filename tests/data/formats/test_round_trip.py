@@ -157,6 +157,8 @@ EDGES = {
     "rows": ("e.txt", lambda g, p: g.edges().T.to_csv(p, sep=" ", header=False, index=False), False, {}),
     "rows with names": ("e.csv", lambda g, p: g.edges().T.to_csv(p), False, {}),
     "adjlist": ("e.txt", lambda g, p: nx.write_adjlist(g.network(), p), False, LISTS),
+    "multiline": ("e.txt", lambda g, p: nx.write_multiline_adjlist(g.network(True), p), True, {}),
+    "json lines": ("e.jsonl", lambda g, p: g.edges().to_json(p, orient="records", lines=True), False, {}),
     "lists": ("e.csv", lambda g, p: lines(p, (joined([a, *b], ",") for a, b in lists(g).items())), False, LISTS),
     "colons": ("e.txt", lambda g, p: lines(p, (f"{a}: {joined(b, ', ')}" for a, b in lists(g).items())), False, LISTS),
     "padded": ("e.csv", padded, False, LISTS),
@@ -179,6 +181,7 @@ LABELS = {
     "lines": ("n.txt", lambda g, p: np.savetxt(p, g.labels, "%d")),
     "floats": ("n.txt", lambda g, p: np.savetxt(p, g.labels)),
     "column": ("n.csv", lambda g, p: g.nodes()[["label"]].to_csv(p, index=False)),
+    "one-hot": ("n.txt", lambda g, p: np.savetxt(p, np.eye(3)[g.labels])),
     "npy": ("n.npy", lambda g, p: np.save(p, g.labels)),
     "json": ("n.json", lambda g, p: p.write_text(json.dumps(g.labels.tolist()))),
 }
@@ -286,7 +289,8 @@ def test_edges_that_count_the_rows(way, g):
 def test_labels_without_ids(way, g):
     start = int(g.random.integers(2))
     edges = ("e.txt", lambda g, p: np.savetxt(p, g.pairs + start, "%d"))
-    graphs = read_back(g, {"edges": edges, "nodes": LABELS[way]}, {"numbering": f"from-{start}"})
+    keys = {"numbering": f"from-{start}"} | ({"header": {"nodes": False}} if way == "lines" else {})
+    graphs = read_back(g, {"edges": edges, "nodes": LABELS[way]}, keys)
     assert_same(graphs, g, False, range(start, start + len(g.ids)))
 
 

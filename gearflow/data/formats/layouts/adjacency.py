@@ -14,6 +14,7 @@ from gearflow.data.columns.numbers import as_numbers
 from gearflow.data.formats.grid import Grid
 from gearflow.data.formats.layouts.nodes import Nodes
 from gearflow.data.formats.matching.ids import without_decimals
+from gearflow.data.formats.matching.shape import PIVOT_ADVICE
 from gearflow.errors import InputError
 
 _LARGE = 8
@@ -56,7 +57,8 @@ class Adjacency:
 def not_square(path: Path, rows: int, columns: int) -> InputError:
     return InputError(
         f"{path} has {rows:,} rows of {columns:,} numbers, and an adjacency matrix is square, with the same nodes "
-        "along both sides. Check that it is whole. If each row is an edge, state `layout: table`."
+        f"along both sides. Check that it is whole. {PIVOT_ADVICE} If each row is an edge, name its ends as `source` "
+        "and `target`."
     )
 
 

@@ -1,6 +1,5 @@
 """Telling how a file lays out its edges."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,15 +14,16 @@ from gearflow.data.columns.column import Column, Hints, Table, as_text, from_rec
 from gearflow.data.formats import matrix_market
 from gearflow.data.formats.arrays import read_array
 from gearflow.data.formats.grid import Grid, Ragged
-from gearflow.data.formats.layouts import neighbours
+from gearflow.data.formats.layouts import counted, neighbours
 from gearflow.data.formats.layouts.adjacency import Adjacency, is_adjacency, not_square, read_adjacency
 from gearflow.data.formats.layouts.edge_index import MOST_LINES, from_rows, read_edge_index
-from gearflow.data.formats.layouts.headers import below_header, stated_header
+from gearflow.data.formats.layouts.headers import below_header, header_doubt, stated_header
 from gearflow.data.formats.layouts.nodes import NOT_TEXT, Nodes
+from gearflow.data.formats.lines import from_multiline_lists
 from gearflow.data.formats.matching.exports import own_part, with_ends_from_names
 from gearflow.data.formats.matching.ids import without_decimals
 from gearflow.data.formats.matching.titles import is_measure
-from gearflow.data.formats.opening import kind, open_table, read_text, reading
+from gearflow.data.formats.opening import NOT_TABLES, kind, open_table, read_json, read_text, reading
 from gearflow.errors import InputError
 
 
@@ -37,26 +37,48 @@ class Edges(NamedTuple):
 def open_edges(path: Path, nodes: Nodes, hints: Hints, older: Hints) -> Edges:
     layout, suffix = hints.get("layout"), kind(path)
     if suffix in matrix_market.SUFFIXES:
-        return _from_array(path, matrix_market.read_matrix_market(path), nodes, layout)
+        return _from_array(path, matrix_market.read_matrix_market(path), nodes, hints)
     if suffix in (".npy", ".npz"):
-        return _from_array(path, read_array(path, "edges"), nodes, layout)
+        return _from_array(path, read_array(path, "edges"), nodes, hints)
     if suffix not in NOT_TEXT and (layout == "sif" or (suffix == ".sif" and not layout)):
         return Edges("sif", neighbours.read_sif(path, read_text(path, hints)))
+    is_text = suffix not in (*NOT_TEXT, *NOT_TABLES)
+    if is_text and layout in (None, "neighbours") and (found := _from_text(path, nodes, hints)):
+        return found
     try:
-        cells = _from_json(path, hints) if suffix == ".json" else open_table(path, "edges", hints)
+        cells = _from_json(path, nodes, hints) if suffix == ".json" else open_table(path, "edges", hints)
         return cells if isinstance(cells, Edges) else _from_cells(cells, nodes, hints, older)
     except Ragged as error:
         if layout in ("table", "matrix") or suffix in NOT_TEXT:
             raise
         lines = neighbours.lines_of_text(path, read_text(path, hints), nodes)
+        if counted.is_like_metis(lines, nodes):
+            raise InputError(
+                f"{path} looks like a METIS graph, which is read only if it has no weights and lists each edge at both "
+                "its ends. Check that it is whole, or write one edge on each row."
+            ) from error
         if found := _from_lines(lines, nodes, hints, older):
             return found
+        if neighbours.lack_their_nodes(lines, nodes):
+            raise InputError(f"{error} {neighbours.LACKING}") from error
         if len(lines.heads.unique()) > 0.9 * len(lines.rows):
             raise InputError(f"{error} {neighbours.ADVICE}") from error
         raise
 
 
-def _from_array(path: Path, array: Any, nodes: Nodes, layout: str | None) -> Edges:
+def _from_text(path: Path, nodes: Nodes, hints: Hints) -> Edges | None:
+    """The lists of neighbours whose lines could be taken for edges."""
+    text = read_text(path, hints)
+    if table := from_multiline_lists(path, text):
+        source, target, *others = table.columns
+        ends = [replace(source, name="source"), replace(target, name="target")]
+        return Edges("neighbours", replace(table, columns=[*ends, *others], has_header=True))
+    lists = None if "source" in hints else counted.lists_in_text(path, text, nodes)
+    return Edges("neighbours", lists) if lists else None
+
+
+def _from_array(path: Path, array: Any, nodes: Nodes, hints: Hints) -> Edges:
+    layout = hints.get("layout")
     if array.ndim != 2:
         raise InputError(f"{path} has shape {array.shape}. Edges are 2 × E, E × 2, or a square adjacency matrix.")
     rows, columns = array.shape
@@ -75,21 +97,24 @@ def _from_array(path: Path, array: Any, nodes: Nodes, layout: str | None) -> Edg
         return Edges("rows", from_rows(path, [pa.array(row) for row in array]))
     if not rows or layout not in (None, "table"):
         raise InputError(f"{path} has shape {array.shape}, which is not edges in the layout `{layout or 'table'}`.")
-    if not layout and columns > 4:
+    if not layout and columns > 4 and "source" not in hints:
         raise not_square(path, rows, columns)
     numbers = np.arange(1, rows + 1, dtype=np.int32)
     table = [Column(f"column {at}", pa.array(cells), path, numbers, number=at) for at, cells in enumerate(array.T, 1)]
     return Edges("table", Table(path, table, has_header=False))
 
 
-def _from_json(path: Path, hints: Hints) -> Edges | Grid | Table:
+def _from_json(path: Path, nodes: Nodes, hints: Hints) -> Edges | Grid | Table:
     """Lists by id, NetworkX's `{id: {id: attributes}}`, lists by column, or a list of rows. Records are tables."""
     with reading(path, "JSON"):
-        document = json.loads(read_text(path, hints), object_pairs_hook=lambda pairs: _unrepeated(path, pairs))
+        document = read_json(path, hints, lambda pairs: _unrepeated(path, pairs))
     entries = list(document.values()) if isinstance(document, dict) else document if isinstance(document, list) else []
     are_lists = bool(entries) and all(isinstance(entry, list) for entry in entries)
     if isinstance(document, list) and are_lists:
         if len({len(entry) for entry in entries}) > 1:
+            lists = pa.array([list(map(as_text, entry)) for entry in entries], pa.list_(pa.string()))
+            if by_place := counted.lists_by_place(path, lists, nodes):
+                return Edges("neighbours", by_place)
             raise InputError(f'{path} holds lists of differing lengths. Write neighbours as {{"id": [ids], ...}}.')
         columns = [pa.array(map(as_text, cells), pa.string()) for cells in zip(*entries, strict=True)]
         return Grid(path, columns, np.arange(1, len(entries) + 1), decimal=".")
@@ -127,6 +152,10 @@ def _from_cells(cells: Grid | Table, nodes: Nodes, hints: Hints, older: Hints) -
         grid = cells if isinstance(cells, Grid) else _as_grid(cells, layout)
         if grid and (matrix := read_adjacency(grid, nodes, hints)):
             return Edges("matrix", matrix)
+    if isinstance(cells, Grid) and layout in (None, "table") and (rest := counted.without_counts(cells, nodes, hints)):
+        table = _table(rest, nodes, {**hints, "header": {}})
+        table.notes.append("the first line is read as the numbers of nodes and edges")
+        return Edges("table", table)
     if isinstance(cells, Grid) and layout != "table":
         lines = _lines_if_likely(cells, nodes, hints)
         if lines and (found := _from_lines(lines, nodes, hints, older, cells)):
@@ -177,6 +206,8 @@ def _from_lines(
         return None
     if layout == "sif" or (not layout and not grid and not header and neighbours.is_sif(lines, nodes)):
         return Edges("sif", neighbours.sif_edges(lines))
+    if layout == "neighbours" and not lines.marked and neighbours.lack_their_nodes(lines, nodes):
+        raise InputError(f"{lines.path} has about a row for each node, and many begin alike. {neighbours.LACKING}")
     if layout == "neighbours" or (lines.marked and nodes.share(lines.cells.flatten()) > 0.5):
         return Edges("neighbours", lines.edges())
     if "source" in hints or not neighbours.could_be_lists(lines, nodes):
@@ -197,6 +228,11 @@ def _table(cells: Grid | Table, nodes: Nodes, hints: Hints) -> Table:
 
     table = below_header(cells, "edges", hints, is_edge)
     if isinstance(cells, Grid):
+        unstated = stated_header(hints, "edges") is None and not table.has_header
+        if unstated and cells.may_have_default_names and cells.delimiter == ",":
+            if nodes.share(["0"]) == 0 and not _recurs(cells, "0") and "unknown_ids" not in hints:
+                raise header_doubt(cells.path, "edges", "its first line may be the header that pandas writes")
+            table.notes.append("the first row joins 0 and 1. If pandas wrote it, state `header: {edges: true}`")
         table.two_kinds = any(line.remark and line.cells[0].split()[:1] == ["bip"] for line in cells.above)
     # NumPy writes every number as a float. One such column alone is more likely to be weights.
     plain = {

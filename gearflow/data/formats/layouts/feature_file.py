@@ -18,8 +18,9 @@ from gearflow.data.columns.lists import as_lists
 from gearflow.data.columns.numbers import as_numbers
 from gearflow.data.formats import matrix_market
 from gearflow.data.formats.arrays import read_matrix
+from gearflow.data.formats.grid import Grid
 from gearflow.data.formats.joining import Joined
-from gearflow.data.formats.layouts.headers import below_header
+from gearflow.data.formats.layouts.headers import below_header, stated_header, with_header
 from gearflow.data.formats.layouts.nodes import NOT_TEXT
 from gearflow.data.formats.layouts.sparse_text import Entries, Pairs, read_pairs, sparse_matrix
 from gearflow.data.formats.matching import numbering
@@ -70,7 +71,8 @@ class _FeatureFile:
         if may_be_pairs and (pairs := read_pairs(self.path, self.hints, stated=bool(self.layout))):
             return [self._pairs(pairs)]
         cells = open_table(self.path, "features", self.hints)
-        table = below_header(cells, "features", self.hints, lambda row: pc.index(self.raw.ids, row[0]).as_py() >= 0)
+        hints = with_header(self.hints, "features", True) if self._has_default_names(cells) else self.hints
+        table = below_header(cells, "features", hints, lambda row: pc.index(self.raw.ids, row[0]).as_py() >= 0)
         self.raw.notes += [f"features: {note}" for note in table.notes]
         if self._is_triples(table):
             return [self._triples(table)]
@@ -82,6 +84,12 @@ class _FeatureFile:
         ]
         order = self._row_order(len(table), columns) if id_column is None else self._rows_by_id(id_column)
         return [column.take(order) for column in columns]
+
+    def _has_default_names(self, cells: Grid | Table) -> bool:
+        """A first row that counts from 0 is a data frame's header, if it is the one row too many."""
+        if not isinstance(cells, Grid) or stated_header(self.hints, "features") is not None or self.layout == "triples":
+            return False
+        return cells.may_have_default_names and len(cells.rows) == self.listed + 1 != len(self.raw.ids)
 
     def _id_column(self, table: Table) -> Column | None:
         """The column that holds ids, if there is one."""

@@ -1,14 +1,28 @@
 """What the spec says of a file's header."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from gearflow.data.columns.column import Hints, Table
 from gearflow.data.formats.grid import Grid
+from gearflow.errors import InputError
 
 
 def stated_header(hints: Hints, role: str) -> bool | None:
     header = hints.get("header")
     return header.get(role) if isinstance(header, Mapping) else header
+
+
+def with_header(hints: Hints, role: str, header: bool) -> Hints:
+    """The hints, with a header stated for a file that had no such statement."""
+    return {**hints, "header": {**hints.get("header", {}), role: header}}
+
+
+def header_doubt(path: Path, role: str, problem: str) -> InputError:
+    return InputError(
+        f"{path}: {problem}. State `header: {{{role}: true}}` to skip that line, or `header: {{{role}: false}}` if it "
+        "is data."
+    )
 
 
 def below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callable[[list[str]], bool]) -> Table:

@@ -15,10 +15,12 @@ from gearflow.data.columns.column import Column, Hints, Table, first, stated, un
 from gearflow.data.formats.grid import Grid
 from gearflow.data.formats.layouts.nodes import Nodes
 from gearflow.data.formats.lines import read_rows
+from gearflow.data.formats.matching.ends import id_column
 from gearflow.data.formats.matching.ids import all_match
 from gearflow.errors import InputError
 
 ADVICE = "If each row is a node and its neighbours, state `layout: neighbours`."
+LACKING = "If each row lists one node's neighbours, begin it with that node's id, and give each node one row."
 _BEFORE_COLON = r"(?m)^([^\n]+?)[ \t]*:(?:[ \t]+|$)"
 
 
@@ -135,6 +137,13 @@ def could_be_lists(lines: Lines, nodes: Nodes) -> bool:
     return len(lines.heads.unique()) == len(lines.rows) > 1 and nodes.share(lines.cells.flatten()) >= 0.9
 
 
+def lack_their_nodes(lines: Lines, nodes: Nodes) -> bool:
+    """About one list for each node, and yet many begin alike: their first cells are neighbours too."""
+    count = len(lines.rows)
+    one_each = 0.8 * min(nodes.sizes) <= count <= max(nodes.sizes)
+    return one_each and lines.lengths.max() > 2 and len(lines.heads.unique()) < 0.9 * count
+
+
 def vary_in_length(lines: Lines) -> bool:
     """More than an edge table would, in which some cells are missing."""
     widths = Counter(lines.lengths.tolist())
@@ -170,10 +179,16 @@ def from_list_column(table: Table, nodes: Nodes, hints: Hints) -> Table | None:
         stated(table.columns, key, hints[key], table.path) if key in hints else table.columns[at]
         for at, key in enumerate(("source", "target"))
     )
+    own = [column for column in table.columns if table.path == nodes.cells.path and lists_own_ids(column, nodes)]
+    if len(own) == 1 and "target" not in hints:  # one table has the nodes and their neighbours
+        target = own[0]
+        source = source if "source" in hints else id_column(table, [], hints, {})
     if source.is_nested or source is target:
         return None
-    if not target.is_nested and not (
-        holds_lists(target.sample(1000), nodes) and nodes.share(source.sample(1000)) > 0.5
+    if (
+        not target.is_nested
+        and target not in own
+        and not (holds_lists(target.sample(1000), nodes) and nodes.share(source.sample(1000)) > 0.5)
     ):
         return None
     lists = target.values if target.is_nested else _split(target.text())
@@ -195,6 +210,17 @@ def holds_lists(cells: pa.Array, nodes: Nodes) -> bool:
         return False
     whole = nodes.share(cells.filter(pc.not_equal(cells, "")))
     return whole < 1 and nodes.share(_split(cells).flatten()) >= max(0.9, whole)
+
+
+def lists_own_ids(column: Column, nodes: Nodes) -> bool:
+    """Whether a column of the node table has several of its ids in a cell."""
+    if column.is_nested:
+        return False
+    cells = column.sample(1000)
+    lists = _split(cells)
+    items, lengths = lists.flatten(), np.asarray(lists.value_lengths())
+    varied = len(items.unique()) > min(len(cells) / 4, 100) and lengths.min() < lengths.max()
+    return bool(varied and 10 * (lengths > 1).sum() > len(cells) and nodes.share(items) >= 0.9)
 
 
 def _split(cells: pa.Array) -> pa.ListArray:

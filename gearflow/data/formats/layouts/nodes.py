@@ -1,5 +1,6 @@
 """The node file: a table, or only labels in the order of the nodes."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gearflow.data.columns import names
-from gearflow.data.columns.column import Column, Hints, Table, shown, word
+from gearflow.data.columns.column import Column, Hints, Table, called, shown, word
 from gearflow.data.formats.arrays import read_array
 from gearflow.data.formats.grid import Grid
-from gearflow.data.formats.layouts.headers import below_header, stated_header
+from gearflow.data.formats.layouts.headers import below_header, header_doubt, stated_header, with_header
 from gearflow.data.formats.layouts.sparse_text import labels_before_pairs
 from gearflow.data.formats.matching.ids import all_match, counted, mostly_distinct, without_decimals
 from gearflow.data.formats.opening import kind, open_table, read_text
@@ -21,6 +22,7 @@ from gearflow.errors import InputError
 
 NOT_TEXT = (".parquet", ".pq", ".xlsx", ".xlsm", ".json", ".npy", ".npz")
 _SAMPLE = 5_000
+_FLAG = r"^([01](\.0*)?(e\+0+)?|(?i:true|false))$"
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Nodes:
     only_labels: bool = False
     has_pairs: bool = False
     """Its lines go on with features, as `index:value` pairs."""
+    header_in_doubt: bool = False
+    """Its first row is read as a node, and may as well be a data frame's default names."""
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
@@ -65,8 +69,17 @@ def open_nodes(path: Path, hints: Hints) -> Nodes:
     if kind(path) not in NOT_TEXT and (labels := labels_before_pairs(path, hints)) is not None:
         return Nodes(Table(path, [labels]), hints, only_labels=True, has_pairs=True)
     cells = open_table(path, "nodes", hints)
+    if isinstance(cells, Grid) and cells.may_have_default_names and stated_header(hints, "nodes") is None:
+        return replace(_from_cells(cells, with_header(hints, "nodes", False)), header_in_doubt=True)
+    return _from_cells(cells, hints)
+
+
+def _from_cells(cells: Grid | Table, hints: Hints) -> Nodes:
+    path = cells.path
     if isinstance(cells, Grid) and len(cells.rows) == 1 and len(cells.columns) > 3:  # all labels on one line
         cells = Grid(path, [pa.concat_arrays(cells.columns)], np.arange(1, len(cells.columns) + 1))
+    if isinstance(cells, Grid) and (table := _one_hot(cells, hints)):
+        return Nodes(table, hints, only_labels=len(table.columns) == 1)
     if len(cells.columns) > 1 or hints.get("id"):
         return Nodes(cells, hints)
     if isinstance(cells, Table):
@@ -82,6 +95,27 @@ def open_nodes(path: Path, hints: Hints) -> Nodes:
 
 def _are_ids(cells: pa.Array, name: str, hints: Hints) -> bool:
     return "id" not in hints and (word(name) in names.ID or mostly_distinct(cells))
+
+
+def _one_hot(grid: Grid, hints: Hints) -> Table | None:
+    """The ids, if there are any, and the labels, if every other column flags a class and no row has two."""
+    if hints.get("label", "label") != "label" or not all(re.match(_FLAG, cell) for cell in grid.top[-1][1:]):
+        return None
+    table = below_header(grid, "nodes", hints, lambda _: False)
+    start = 0 if all_match(table.columns[0].values, _FLAG) else 1
+    ids, classes = table.columns[:start], table.columns[start:]
+    if len(classes) < 2 or len(table) <= len(classes) or called(classes, names.LABEL):
+        return None
+    if not all(all_match(c.values, _FLAG) for c in classes) or not all(mostly_distinct(c.values) for c in ids):
+        return None
+    flags = np.column_stack([pc.match_substring_regex(column.values, "^[1Tt]") for column in classes])
+    counts = flags.sum(axis=1)
+    if counts.max() != 1 or (counts.min() == 0 and len(classes) == 2):
+        return None
+    class_names = pa.array([column.name if table.has_header else str(at) for at, column in enumerate(classes)])
+    labels = class_names.take(pa.array(flags.argmax(axis=1), mask=counts == 0))
+    notes = [*table.notes, f"{len(classes)} columns are read as one-hot labels"]
+    return replace(table, columns=[*ids, replace(classes[0], name="label", values=labels)], notes=notes)
 
 
 def _label_array(path: Path) -> Table:
@@ -103,7 +137,7 @@ def _label_lines(grid: Grid, hints: Hints) -> Table:
     cells, rows, name = grid.columns[0], grid.rows, "label"
     top, header = grid.top[0][0], stated_header(hints, "nodes")
     if header is None:
-        header = _is_header(top, cells[1:], grid.path, hints)
+        header = grid.has_default_names or _is_header(top, cells[1:], grid.path, hints)
     if header:
         name, cells, rows = top, cells[1:], rows[1:]
     if not len(cells):
@@ -132,9 +166,6 @@ def _is_header(top: str, below: pa.Array, path: Path, hints: Hints) -> bool:
         return True
     number = r"^(-?[\d.]+(e[-+]\d+)?|nan|NA)$"
     is_number = all_match(pa.array([top]), number)
-    if all_match(below, number) and (not is_number or top != "0"):
+    if all_match(below, number):
         return not is_number
-    raise InputError(
-        f"{path}: the first line, {shown(top)}, may be a header or the only label of its class. State "
-        "`header: {nodes: true}` or `header: {nodes: false}`."
-    )
+    raise header_doubt(path, "nodes", f"the first line, {shown(top)}, may be a header or the only label of its class")

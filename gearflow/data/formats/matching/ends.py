@@ -19,7 +19,6 @@ from gearflow.data.columns.column import (
     listed,
     setting,
     stated,
-    undecided,
     word,
 )
 from gearflow.data.formats.matching.exports import marked_ends, marked_id
@@ -153,13 +152,16 @@ def _by_evidence(
     few = min(_FEW, nodes / 2) if edges.has_header or weakest.share < 0.5 else _FEW
     if (weakest.distinct == 1 and len(weakest.cells) > _FEW) or not any(each.reach for each in leading):
         few = 1
-    rivals = [each for each in later if _is_rival(each, weakest, few)]
     if weakest.share > 0.5:
-        rivals = [each for each in rivals if not _is_edge_number(each, leading, edges.has_header)]
+        later = [each for each in later if not _is_edge_number(each, leading, edges.has_header)]
+    rivals = [each for each in later if _is_rival(each, weakest, few, edges.has_header)]
     if not rivals:
-        return _unless_foreign(edges, leading, later, given)
+        return _unless_foreign(edges, leading, pool[need:], given)
 
-    contenders = leading + rivals
+    # Once the first columns are in doubt, a place among them counts for nothing.
+    contenders = leading + [
+        each for each in later if each in rivals or (each.reach > few and each.share > 0.9 and not each.counts_rows)
+    ]
     best = max(each.share for each in contenders)
     holders = [each for each in contenders if each.share >= 0.9 * best]
     by_chance = any(each.by_chance for each in holders) or hints.get("unknown_ids") in ("add", "drop")
@@ -171,20 +173,26 @@ def _by_evidence(
     varied = [each for each in holders if not each.counts_rows]
     likeliest = [each for each in varied if 2 * each.reach > max(other.reach for other in varied)]
     problem = f"the columns {listed(each.column.name for each in contenders)} could each be an end of the edges"
-    raise _doubt(edges, problem, given, likeliest if len(likeliest) == need else None, contenders)
+    raise _doubt(edges, problem, given, likeliest if len(likeliest) == need else None)
 
 
 def _named_pair(pool: list[_Evidence]) -> tuple[_Evidence, _Evidence] | None:
     """Two columns that hold ids, and whose names belong together or are the only ones that speak of nodes."""
     holders = [each for each in pool if each.reach]
     of_nodes = [each for each in holders if may_name_nodes(each.column.name) or not each.by_chance]
-    for one, other in permutations(holders, 2):
-        titles = one.column.name, other.column.name
-        if are_paired(*titles) or ({one, other} == {*of_nodes} and are_related(*titles)):
-            rest = [each.reach for each in holders if each not in (one, other)]
-            if 2 * max(one.reach, other.reach) > max(rest, default=0):
-                return one, other
-    return None
+    possible = [
+        pair
+        for pair in permutations(holders, 2)
+        if 2 * max(each.reach for each in pair) > max((each.reach for each in holders if each not in pair), default=0)
+    ]
+    pairs = [(one, other) for one, other in possible if are_paired(one.column.name, other.column.name)]
+    if not pairs:
+        only = (pair for pair in possible if {*pair} == {*of_nodes})
+        return next(((one, other) for one, other in only if are_related(one.column.name, other.column.name)), None)
+    # Of several pairs, as of two banks and two accounts, the one that stands out.
+    fits = {pair: sum(each.reach * each.share for each in pair) for pair in pairs}
+    best = [pair for pair, fit in fits.items() if fit >= 0.8 * max(fits.values())]
+    return best[0] if len(best) == 1 else None
 
 
 def _numbers_the_edges(first: _Evidence, *others: _Evidence) -> bool:
@@ -193,16 +201,19 @@ def _numbers_the_edges(first: _Evidence, *others: _Evidence) -> bool:
         reaches = [each.reach for each in others]
         are_ends = first.share < 0.95 or min(reaches) > max(_FEW, 0.6 * max(reaches))
         return first.by_chance and first.distinct == len(first.cells) and are_ends
+    if others[0].column.name == "column 2":  # two levels of an index, as pandas' `stack` leaves them
+        return False
     return name in (*names.ROW_NUMBER, "edgeid")
 
 
-def _is_rival(later: _Evidence, weakest: _Evidence, few: float) -> bool:
+def _is_rival(later: _Evidence, weakest: _Evidence, few: float, has_header: bool) -> bool:
     if not later.reach or (later.by_chance and later.reach <= few):
         return False
     if later.counts_rows and 3 * weakest.reach > later.reach:
         return False
     if later.share >= 0.95 * weakest.share:
-        return later.reach >= 0.8 * weakest.reach and (later.share > 0.25 or not later.by_chance or weakest.reach > 0)
+        least = 0 if may_name_nodes(later.column.name) else 0.5 if has_header else 0.8
+        return later.reach >= least * weakest.reach and (later.share > 0.25 or not later.by_chance or weakest.reach > 0)
     return later.share > 0.25 and later.reach >= 2 * weakest.reach
 
 
@@ -229,20 +240,22 @@ def _unless_foreign(
         others = [each for each in later if each.distinct > max(_FEW, end.distinct) and not _is_no_end(each)]
         if end.is_measure or (later and (end.counts_rows or end.distinct == 1)) or (others and end.distinct <= _FEW):
             problem = f"column '{end.column.name}' holds no id of a node, and does not look like an end of the edges"
-            raise _doubt(edges, problem, given, None, [*(each for each in leading if each is not end), *others, end])
+            raise _doubt(edges, problem, given, None)
     return [each.column for each in leading]
 
 
-def _doubt(
-    edges: Table, problem: str, given: dict[str, Column], likeliest: list[_Evidence] | None, examples: list[_Evidence]
-) -> InputError:
+def _doubt(edges: Table, problem: str, given: dict[str, Column], likeliest: list[_Evidence] | None) -> InputError:
+    """An example would be followed, so there is none unless one reading is the likeliest."""
     keys = [key for key in _KEYS if key not in given]
-    columns = [each.column for each in likeliest or examples]
+    if not likeliest:
+        settings = " and ".join(setting(key, "NAME" if edges.has_header else "NUMBER") for key in keys)
+        return InputError(f"{edges.path}: {problem}. State which columns are the ends, as {settings}.")
+    columns = [each.column for each in likeliest]
     values = dict(
         zip(keys, (column.name if edges.has_header else str(column.number) for column in columns), strict=False)
     )
     settings = " and ".join(setting(key, value) for key, value in values.items())
-    return undecided(f"{edges.path}: {problem}. State the ends, as in {settings}.", values if likeliest else None)
+    return Ambiguous(f"{edges.path}: {problem}. State the ends, as in {settings}.", values)
 
 
 def id_column(nodes: Table, ends: Sequence[Column], hints: Hints, older: Hints) -> Column:

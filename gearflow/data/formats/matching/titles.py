@@ -16,7 +16,10 @@ _ROLES = (
     ("origin", "dest"),
     ("sender", "receiver"),
     ("sender", "recipient"),
+    ("orig", "dest"),
     ("payer", "payee"),
+    ("payer", "beneficiary"),
+    ("debtor", "creditor"),
     ("buyer", "seller"),
     ("lender", "borrower"),
     ("caller", "callee"),
@@ -27,7 +30,10 @@ _ROLES = (
     ("ego", "alter"),
 )
 """Pairs that are an edge's ends if they hold ids."""
-_SIDES = (("1", "2"), ("a", "b"), ("from", "to"), ("source", "target"), ("src", "dst"), ("start", "end"))
+_SIDES = (
+    *(("1", "2"), ("a", "b"), ("from", "to"), ("source", "target"), ("src", "dst"), ("debit", "credit")),
+    *(pair for pair in _ROLES if len(pair[0]) > 1),
+)
 """What tells two ends apart when the rest of their names is alike, as in `user_a` and `user_b`."""
 _MEASURES = {
     *("weight", "weights", "edgeweight", "w", "wt", "amount", "value", "count", "n", "num", "total", "cost", "price"),
@@ -76,6 +82,8 @@ def are_paired(source: str, target: str) -> bool:
     if source.startswith("column "):  # which has no name of its own
         return False
     one, other = stem(source), stem(target)
+    if (one, other) == ("debit", "credit") and not is_key(source):  # alone, these are amounts
+        return False
     return (one, other) in _ROLES or any(
         (one.startswith(a) and other == b + one.removeprefix(a))
         or (one.endswith(a) and other == one.removesuffix(a) + b)

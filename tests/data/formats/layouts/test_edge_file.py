@@ -11,7 +11,7 @@ from scipy import sparse
 from gearflow.authoring.guess import describe
 from gearflow.catalogue.datasets import Dataset
 from gearflow.errors import InputError
-from tests.fixtures.edges import IDS, MATRIX, NAMES, PAIRS, advice, as_text, edges_of, node_text, pairs_of
+from tests.fixtures.edges import IDS, MATRIX, NAMES, PAIRS, advice, as_text, edge_frame, edges_of, node_text, pairs_of
 
 LISTS = {name: [NAMES[other] for other in np.flatnonzero(MATRIX[at])] for at, name in enumerate(NAMES)}
 FRAME = pd.DataFrame(MATRIX, NAMES, NAMES)
@@ -129,3 +129,35 @@ def test_arrays_that_are_no_edges_are_refused(read, tmp_path, array, message):
     np.save(path := tmp_path / "e.npy", array)
     with pytest.raises(InputError, match=re.escape(message)):
         read(edges=path, nodes=node_text())
+
+
+def test_one_table_may_hold_the_nodes_and_their_neighbours(read, tmp_path):
+    near = [";".join(others) for others in LISTS.values()]
+    frame = pd.DataFrame({"id": NAMES, "size": np.arange(40) % 7, "near": near, "label": np.arange(40) % 2})
+    frame.to_csv(path := tmp_path / "all.csv", index=False)
+    graph = read(edges=path, nodes=path)
+    assert (edges_of(graph), graph.feature_names) == (pairs_of(NAMES), ["size"])
+
+
+@pytest.mark.parametrize("form", [{}, {"orient": "split"}, {"orient": "table"}, {"orient": "records", "lines": True}])
+def test_both_tables_as_pandas_writes_json(read, tmp_path, form):
+    edge_frame(NAMES).to_json(edges := tmp_path / "e.json", **form)
+    pd.DataFrame({"id": NAMES, "label": np.arange(40) % 2}).to_json(nodes := tmp_path / "n.json", **form)
+    graph = read(edges=edges, nodes=nodes)
+    assert (edges_of(graph), graph.labels.tolist()) == (pairs_of(NAMES), [0, 1] * 20)
+
+
+def test_a_multiline_list_that_is_cut_short_is_refused(read):
+    with pytest.raises(InputError, match="multiline adjlist"):
+        read(edges="1 2\n2 {}\n3 {}\n2 2\n3 {}\n", nodes=node_text())
+
+
+def test_default_names_over_edges_are_in_doubt_where_there_is_no_node_0(read):
+    files = {"edges": pd.DataFrame(PAIRS + 1).to_csv(index=False), "nodes": node_text()}
+    with pytest.raises(InputError, match="header that pandas writes") as refusal:
+        read(**files)
+    assert edges_of(read(**files, **advice(refusal))) == pairs_of(IDS)
+
+
+def test_an_edge_is_no_repeat_of_a_header_of_numbers(read):
+    assert read(edges="0,1\n1,2\n0,1\n", nodes=node_text(range(3)), header={"edges": True}).edges == 2

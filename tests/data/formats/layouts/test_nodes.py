@@ -1,6 +1,7 @@
 """Labels without ids belong to the nodes that the edges count."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gearflow.data.matrices import dense
@@ -68,3 +69,57 @@ def test_a_libsvm_file_has_both_labels_and_features(read):
 def test_an_array_of_labels(read, tmp_path, array):
     np.save(path := tmp_path / "y.npy", array)
     assert read(edges="0 1\n1 2\n", nodes=path).labels.tolist() == [0, 1, 0]
+
+
+CLASSES = np.array([1, 2, 0, 0, 2, 1, 1, 0])
+PATH = np.column_stack([np.arange(7), np.arange(7) + 1])[::-1]
+AS_PANDAS = pd.Series(CLASSES).to_csv(index=False)
+
+
+def numbers(graph):
+    return [int(graph.class_names[label]) for label in graph.labels]
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_first_zero_is_in_doubt_if_the_last_node_has_no_edge(read, start):
+    files = {"edges": as_text(PATH + start), "nodes": AS_PANDAS}
+    with pytest.raises(InputError, match="header that pandas writes") as refusal:
+        read(**files)
+    assert numbers(read(**files, **advice(refusal))) == [*CLASSES]
+    assert numbers(read(**files, header={"nodes": False}, numbering="from-0")) == [0, *CLASSES]
+
+
+def test_a_first_zero_is_a_label_if_the_last_node_has_an_edge(read):
+    assert numbers(read(edges=as_text([*PATH, (7, 8)]), nodes=AS_PANDAS)) == [0, *CLASSES]
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_other_files_tell_default_names_from_a_row(read, width):
+    features = np.random.default_rng(0).integers(20, 50, (8, width))
+    for nodes, values in ((AS_PANDAS, features + 0.5), (as_text(CLASSES[:, None]), features)):
+        graph = read(edges=as_text(PATH[1:]), nodes=nodes, features=pd.DataFrame(values).to_csv(index=False))
+        assert (numbers(graph), graph.features.tolist()) == ([*CLASSES], values.tolist())
+    assert numbers(read(edges=as_text(np.eye(8, k=1, dtype=int)), nodes=AS_PANDAS)) == [*CLASSES]
+
+
+def test_default_names_over_a_table_of_ids_are_no_node(read):
+    nodes = pd.DataFrame(np.column_stack([np.arange(8), CLASSES])).to_csv(index=False)
+    assert numbers(read(edges=as_text(PATH), nodes=nodes)) == [*CLASSES]
+
+
+ONE_HOT = pd.DataFrame(np.eye(3, dtype=int)[CLASSES])
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        as_text(ONE_HOT.to_numpy()),
+        ONE_HOT.astype(float).to_csv(index=False, header=False, float_format="%.18e"),
+        ONE_HOT.to_csv(index=False),
+        ONE_HOT.to_csv(header=False),
+        pd.get_dummies(CLASSES).to_csv(),
+    ],
+)
+def test_one_hot_columns_are_labels(read, nodes):
+    graph = read(edges=as_text(PATH), nodes=nodes)
+    assert numbers(graph) == [*CLASSES]

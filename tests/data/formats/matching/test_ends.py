@@ -107,3 +107,31 @@ def test_two_columns_that_both_hold_the_ids_must_be_explained(read):
 def test_a_remark_after_an_id_is_not_part_of_it(read):
     graph = read(edges="source,target\na,b # checked\nb,Flat # 4\n", nodes="id,label\na,x\nb,y\nFlat # 4,x\n")
     assert edges_of(graph) == {frozenset("ab"), frozenset(["b", "Flat # 4"])}
+
+
+FEW_SOURCES = np.array(IDS)[PAIRS[PAIRS[:, 0] < 24]]
+
+
+def payments(*names):
+    count = len(FEW_SOURCES)
+    cells = [np.arange(count) + 1, np.resize(RANDOM.permutation(IDS), count), *FEW_SOURCES.T]
+    return pd.DataFrame(dict(zip(names, cells, strict=True)))
+
+
+@pytest.mark.parametrize("ends", [("idOrig", "idDest"), ("debit_no", "credit_no"), ("sender_iban", "receiver_iban")])
+def test_roles_within_longer_names_tell_the_ends(read, ends):
+    graph = read(edges=payments("ref", "office_id", *ends).to_csv(index=False), nodes=node_text())
+    assert edges_of(graph) == set(map(frozenset, FEW_SOURCES))
+
+
+@pytest.mark.parametrize("order", [["ref", "office", "who", "whom"], ["office", "whom", "who"]])
+def test_an_end_that_names_fewer_nodes_is_not_passed_over(read, order):
+    with pytest.raises(InputError, match="'who'") as refusal:
+        read(edges=payments("ref", "office", "who", "whom")[order].to_csv(index=False), nodes=node_text())
+    assert advice(refusal) == {"source": "NAME", "target": "NAME"}
+
+
+def test_two_pairs_of_names_must_be_explained(read):
+    edges = edge_frame(IDS, "from_acct", "to_acct").assign(from_bank=LIKE_IDS, to_bank=LIKE_IDS[::-1])
+    with pytest.raises(InputError, match="could each be an end"):
+        read(edges=edges.iloc[:, [2, 3, 0, 1]].to_csv(index=False), nodes=node_text())
