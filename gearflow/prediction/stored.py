@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -57,9 +57,15 @@ class Chosen:
         self.same_data = self.trained_on == self.source or self.identifier.was_read_earlier(
             self.source.dataset, first.data_hash
         )
+        # An earlier release's graph does not travel with its weights. Most files give the same one again.
+        self._read_anew = self.same_data and self.trained_on != self.source and not self.trained_on.graph_file.exists()
 
     def graph(self) -> tuple[Graph, int]:
         """The graph that the runs were trained on, and its diameter."""
+        if self._read_anew:
+            graph = graph_of(self.source)
+            encoding = {**graph.encoding, "event_times": []}
+            return replace(graph, fit_by_task=False, encoding=encoding), facts_of(self.source)["statistics"]["diameter"]
         graph = graph_of(self.source) if self.trained_on == self.source else _older_graph(self.trained_on, self.build)
         return graph, facts_of(self.trained_on)["statistics"]["diameter"]
 
@@ -101,14 +107,19 @@ class Chosen:
         return _choice_in_words(self.rows, self._metric, self._results.study)
 
     def require_as_scored(self, run: StoredRun, graph: Graph, diameter: int) -> None:
-        """Refuse a plug-in whose weights do not hold all that it learned. `graph` is the one that it was trained on."""
+        """Refuse weights that may not give what they did on `graph`, the one that they were trained on."""
+        row, seed = run.row, run.seed
+        if self._read_anew:
+            with suppress(RuntimeError):  # the weights are of another shape
+                if _loss_now(run, graph, diameter, tolerance=1e-4) is None:
+                    return
+            raise InputError(
+                f"This release reads dataset {row.dataset} otherwise than the one that trained {row.model}, "
+                f"whose graph is not in {self.trained_on.graph_file.parent}/. Train it again: `{self.build}`."
+            )
         if run.changed_code or not model_references(run.settings.options):
             return
-        from gearflow.training.infer import validation_loss
-
-        row, seed = run.row, run.seed
-        loss = validation_loss(make_task(graph, run.settings, seed, diameter), run.settings, run.weights, seed)
-        if loss is not None and not math.isclose(loss, row.val_loss, rel_tol=0.01, abs_tol=1e-3):
+        if (loss := _loss_now(run, graph, diameter, tolerance=0.01)) is not None:
             raise InputError(
                 f"The stored weights of {row.model}, seed {seed}, give a validation loss of {loss:.4g}, but the run "
                 f"had {row.val_loss:.4g}. Keep all that training changes in parameters or buffers, and name `epoch` in "
@@ -146,6 +157,15 @@ class Chosen:
                 return replace(run, settings=Settings.of(found), ranges={})
         names = ", ".join(references(options).values())
         raise InputError(f"{self.spec} no longer names {names}, which {row.model} needs. Put it back, or build again.")
+
+
+def _loss_now(run: StoredRun, graph: Graph, diameter: int, tolerance: float) -> float | None:
+    """The weights' validation loss, if it is not the run's."""
+    from gearflow.training.infer import validation_loss
+
+    loss = validation_loss(make_task(graph, run.settings, run.seed, diameter), run.settings, run.weights, run.seed)
+    agrees = loss is None or math.isclose(loss, run.row.val_loss, rel_tol=tolerance, abs_tol=tolerance / 10)
+    return None if agrees else loss
 
 
 def _older_graph(source: Source, build: str) -> Graph:

@@ -54,8 +54,13 @@ class Internals:
         return {rule.name: rule.is_producer for rule in self._workflow.rules if rule.output}
 
     def name_of(self, rule: Any) -> str:
-        """The name of an entry of `rules`, as a `use rule` statement has changed it."""
-        return rule.rule.name
+        """The name of an entry of `rules`, as a `use rule` statement has changed it.
+
+        A second such statement reads the module again, and its entries for the other rules have their first names.
+        """
+        name = rule.rule.name
+        renamed = (other.name for other in self._workflow.rules if name in other.name)
+        return name if self.has_rule(name) else next(renamed, name)
 
     def has_rule(self, name: str) -> bool:
         return self._workflow.is_rule(name)

@@ -259,6 +259,8 @@ class Pipeline:
         """SLURM's plug-in asks for `--gpus=MODEL:N` in every job that has a `gpu_model`, even where N is 0 or unset."""
         for stage in _STAGES:
             rule = self._rule_name(stage)
+            if not self._snakemake.has_rule(rule):
+                continue
             if stage == "train":
                 self._snakemake.withhold_resource(rule, "gpu_model", unless=self._has_gpu)
             elif not self._snakemake.stated_resource(rule, "gpu"):

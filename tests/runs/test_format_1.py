@@ -1,13 +1,16 @@
 """A whole working folder that release 0.2.0 made. Never write it again: every later release must open it as it is."""
 
+import shutil
 import tarfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from gearflow.catalogue.parts import PARTS
+from gearflow.data.columns import assemble
 from gearflow.results.folder import read_results
 from gearflow.runs.store import stored_ids
 
@@ -71,3 +74,12 @@ def test_a_run_whose_code_has_changed_since_is_not_taken_over(old, cli, monkeypa
         listing.write_text(listing.read_text().replace('norms.pairnorm": "', 'norms.pairnorm": "edited'))
     assert {planned.run.model for planned in old.plan().pending} == {"net", "pairnorm"}
     assert "the code changed in the file sizes.py" in cli("status")
+
+
+def test_without_its_graph_it_predicts_only_if_the_files_are_read_as_they_were(old, cli, monkeypatch):
+    shutil.rmtree("data/prepared")
+    cli("predict", "shop", "--model", "gcn", "--output", "now.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv("expected/gcn.csv"), atol=1e-5)
+    shutil.rmtree("data/prepared")
+    monkeypatch.setattr(assemble, "uneven", lambda matrix, empty: np.zeros(matrix.shape[1], bool))
+    assert "reads dataset shop otherwise" in cli("predict", "shop", "--model", "gcn", "--output", "now.csv", status=2)

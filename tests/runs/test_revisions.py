@@ -104,6 +104,8 @@ def test_an_edit_in_a_checkout_retrains_the_runs_that_use_it(copy, file, pattern
 
 
 def test_a_release_retrains_only_the_runs_whose_formula_changed(copy):
+    few = ("defaults", "norm=pairnorm", "norm=pairnorm-si", "skip=gear")  # a copy compiles its kernels anew
+    copy.edit("../tools/release.py", r"in probes\(\).items\(\)", f"in ((name, probes()[name]) for name in {few})")
     (copy.folder / "gearflow/models/skips/gear.py").rename(copy.folder / "gearflow/models/skips/decaying.py")
     copy.edit("catalogue/parts.py", r"skips\.gear:", "skips.decaying:")
     copy.edit("training/optimiser.py", "_EPSILON", "_TINY")

@@ -1,10 +1,11 @@
-"""The shipped paper specs, built by Snakemake at the smoke scale on every public graph that has features."""
+"""The shipped paper specs, built by Snakemake at the smoke scale."""
 
 import json
 import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from gearflow.spec.discover import find_specs
 
@@ -16,15 +17,22 @@ FROM_FILES = {
 }
 
 
-def test_the_smoke_build_makes_every_table_and_figure(make_project, request):
+@pytest.mark.parametrize(
+    "datasets",
+    [
+        pytest.param({"cora", "circles"}, id="two graphs"),
+        pytest.param(BUILT_IN | set(FROM_FILES), id="every graph", marks=pytest.mark.slow),
+    ],
+)
+def test_the_smoke_build_makes_every_table_and_figure(make_project, request, datasets):
     project = make_project()
     data = request.getfixturevalue("public_data")
     specs = shutil.copytree(PAPER, project.folder / "specs" / "paper")
     own = [{"name": name} | {role: str(data / path) for role, path in f.items()} for name, f in FROM_FILES.items()]
-    (specs / "own.yaml").write_text(f"extends: table-2.yaml\ndatasets: {json.dumps(own)}\n")
-    datasets = BUILT_IN | set(FROM_FILES)
+    if datasets >= set(FROM_FILES):
+        (specs / "own.yaml").write_text(f"extends: table-2.yaml\ndatasets: {json.dumps(own)}\n")
 
-    project.run("snakemake", "--cores", "8", "paper", "--config", "scale=smoke", f"datasets={','.join(datasets)}")
+    project.run("snakemake", "--cores", "2", "paper", "--config", "scale=smoke", f"datasets={','.join(datasets)}")
 
     names = [spec.stem for spec in find_specs(specs) if spec.stem != "table-3"]  # only ogbn-arxiv
     summary = pd.concat(project.results(f"paper/{name}").summary for name in names)

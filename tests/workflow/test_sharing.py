@@ -95,12 +95,25 @@ def test_weights_can_follow_later(exported, project, make_project, cli, tmp_path
 
 def test_runs_of_format_1_travel_too(project, make_project, cli, tmp_path):
     shutil.unpack_archive(OLD_FOLDER, project.folder, filter="data")
-    cli("export", "shop", "--output", tmp_path / "runs.zip")
+    cli("export", "shop", "--weights", "--output", tmp_path / "runs.zip")
+    cli("export", "rings", "--output", tmp_path / "rings.zip")
     other = make_project("other")
-    for name in ("specs/shop.yaml", "specs/net.py", "specs/sizes.py", "data/nodes.csv", "data/edges.csv"):
+    for name in (
+        "specs/rings.yaml",
+        "specs/shop.yaml",
+        "specs/net.py",
+        "specs/sizes.py",
+        "data/nodes.csv",
+        "data/edges.csv",
+    ):
         shutil.copy(project.folder / name, name)
-    cli("import", tmp_path / "runs.zip")
-    assert other.plan("shop").pending == []
+    cli("import", tmp_path / "runs.zip", tmp_path / "rings.zip")
+    assert other.plan("rings").pending == []
+    cli("report", "shop")
+    assert len(other.results("shop").runs) == len(pd.read_parquet(project.folder / "results/shop/runs.parquet"))
+    cli("predict", "shop", "--model", "geargnn", "--output", "now.csv")
+    then = pd.read_csv(project.folder / "expected/geargnn.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), then, atol=1e-5)
 
 
 @pytest.mark.parametrize(
