@@ -97,6 +97,7 @@ def memory(case: Case, device: str, path: str) -> dict:
     task, settings = task_of(case), settings_of(case).changed(epochs=3)
     found = {"MiB booked": (tensor_bytes(task, settings, path, recompute=False) + LANE_BYTES) / 2**20}
     if device != "cpu":
+        torch.cuda.init()  # in a new process, the allocator has no statistics before this
         release_memory(device)
         torch.cuda.reset_peak_memory_stats(device)
         train(task, settings, 0, device=device, path=path, recompute=False)

@@ -54,22 +54,26 @@ def _on_gpu(device: str, lane: int) -> Iterator[None]:
 
 @contextmanager
 def exact_sums() -> Iterator[None]:
-    """A GPU's sums repeat, and cuDNN's LSTM does not round to TF32, as it does by default."""
+    """A GPU's sums repeat, and nothing goes through cuDNN.
+
+    Its LSTM rounds to TF32. With it, `flatten_parameters()` moves weights out of the optimiser's buffer, and they would
+    stop learning without a word.
+    """
     cudnn = torch.backends.cudnn
     deterministic: Any = torch.utils.deterministic
     strict, warn_only = (
         torch.are_deterministic_algorithms_enabled(),
         torch.is_deterministic_algorithms_warn_only_enabled(),
     )
-    filled, rounded = deterministic.fill_uninitialized_memory, cudnn.allow_tf32
+    filled, enabled = deterministic.fill_uninitialized_memory, cudnn.enabled
     torch.use_deterministic_algorithms(True, warn_only=True)
     deterministic.fill_uninitialized_memory = False  # else each new tensor costs a launch
-    cudnn.allow_tf32 = False
+    cudnn.enabled = False
     try:
         yield
     finally:
         torch.use_deterministic_algorithms(strict, warn_only=warn_only)
-        deterministic.fill_uninitialized_memory, cudnn.allow_tf32 = filled, rounded
+        deterministic.fill_uninitialized_memory, cudnn.enabled = filled, enabled
 
 
 @cache

@@ -79,6 +79,8 @@ class ReplayedEpochs:
             self._epoch()
         try:
             self._recorder.record(self._epoch)
+        except torch.OutOfMemoryError:
+            raise
         except RuntimeError as error:
             raise _Refused(str(error.__context__ or error)) from error  # a capture that fails raises twice
 

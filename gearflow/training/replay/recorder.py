@@ -30,10 +30,12 @@ class CudaGraph(Recorder):
 
     def __init__(self) -> None:
         self._graph, self._stream = torch.cuda.CUDAGraph(), torch.cuda.current_stream()
+        self._recorded = False
 
     def record(self, work: Callable[[], None]) -> None:
         with torch.cuda.graph(self._graph, stream=self._stream):
             work()
+        self._recorded = True
 
     def replay(self) -> None:
         self._graph.replay()
@@ -41,3 +43,5 @@ class CudaGraph(Recorder):
     def close(self) -> None:
         self._stream.synchronize()
         self._graph.reset()
+        if self._recorded:  # after a failed capture, the allocator may not be asked
+            torch.cuda.empty_cache()  # nothing else can use the pool, so the last evaluation would come on top of it

@@ -142,7 +142,7 @@ class GpuTrainer(Trainer):
             return
         if isinstance(end, BaseException):
             log_error(planned, end)
-        if not self._gpu_answers():  # any of them may be at fault
+        if not self._can_go_on_after(end):  # any of them may be at fault
             self._setbacks.set_apart(under_way)
             _start_afresh()
         self._setbacks.set_apart([run.attempt])
@@ -159,12 +159,12 @@ class GpuTrainer(Trainer):
                 run = self._run(planned, task, need.recompute)
                 note_under_way(self.job, [run.attempt])
                 [(_, end)] = interleave([run], 1)
-                answers = self._gpu_answers()
-                if isinstance(end, MemoryError) and answers:
+                usable = self._can_go_on_after(end)
+                if isinstance(end, MemoryError) and usable:
                     retry, short_of_memory = not short_of_memory, True
                 elif retry := _is_suspect(end, run.path):
                     self._slow_down(run.attempt, end)
-                if not answers:
+                if not usable:
                     if not retry:
                         self._store(planned, *self._result(run, end, alone=True))
                     _start_afresh()
@@ -211,7 +211,7 @@ class GpuTrainer(Trainer):
                     compare_run(task, settings, self._gpu.device, path, reference=None, recompute=need.recompute)
             except Exception as error:
                 self._slow_down(attempt, error)
-                if not self._gpu_answers():
+                if not self._can_go_on_after(error):
                     _start_afresh()
             else:
                 self._tried.add(key)
@@ -285,7 +285,10 @@ class GpuTrainer(Trainer):
             yield runs
             release_memory(self._gpu.device)
 
-    def _gpu_answers(self) -> bool:
+    def _can_go_on_after(self, end: Outcome | BaseException) -> bool:
+        """In this process. A failed capture may keep its memory for good, although the GPU still answers."""
+        if isinstance(end, UserWarning):
+            return False
         try:
             probe(self._gpu.device)
         except Unusable as error:

@@ -171,6 +171,15 @@ def test_a_step_that_needs_the_host_says_so_and_runs_eagerly(monkeypatch):
     assert_same(outcome, train(TASK, settings, 0, path="plain"))
 
 
+def test_running_out_of_memory_while_recording_is_no_refusal(monkeypatch):
+    def record(self, work):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(epochs.OpList, "record", record)
+    with pytest.raises(MemoryError):
+        train(TASK, settings_of(layers=2, epochs=1), 0, path="plain+replay")
+
+
 @pytest.mark.filterwarnings("error:This run is slower")
 @pytest.mark.parametrize(
     ("options", "asked", "taken"),

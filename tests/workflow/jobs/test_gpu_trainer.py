@@ -169,8 +169,13 @@ def test_a_kernel_that_fails_late_in_a_run_does_too(machine, fault, reason, work
     assert_results_are_the_cpus(machine, spec)
 
 
-def test_a_step_that_cannot_be_recorded_runs_eagerly_in_a_new_process(machine):
-    machine.patch(OpList, "record", lambda self, work: machine.poison())
+@pytest.mark.parametrize("sticky", [True, False])
+def test_a_step_that_cannot_be_recorded_runs_eagerly_in_a_new_process(machine, sticky):
+    def refuse(self, work):
+        machine.poisoned = sticky
+        raise RuntimeError("operation not permitted when stream is capturing")
+
+    machine.patch(OpList, "record", refuse)
     runs = machine.build("models: [mlp]\nepochs: 2")
     assert list(runs.path) == ["plain"] * 2 and machine.workers == 2 and "could not be recorded" in read_remarks()[0]
 
