@@ -103,8 +103,23 @@ def growth() -> None:
             print(f"{nodes:,} nodes, {stage}: {spent:.2f} s, {peak - idle:.0f} MB", flush=True)
 
 
+def write_random_graph(folder: Path, nodes: int, edges: int) -> None:
+    random = np.random.default_rng(0)
+    pairs = pd.DataFrame(random.integers(nodes, size=(edges, 2)), columns=["source", "target"])
+    pairs.to_csv(folder / "edges.csv", index=False)
+    table = pd.DataFrame(random.normal(size=(nodes, 4)).round(3)).add_prefix("x")
+    words = {name: random.choice(list(values), nodes) for name, values in (("kind", "pqrstuvw"), ("label", "abc"))}
+    table.assign(**words).to_csv(folder / "nodes.csv", index_label="id")
+
+
+def reading() -> None:
+    isolated(write_random_graph, Path.cwd(), 10**6, 10**7)
+    spent, peak = isolated(stage_seconds, "prepare", Path.cwd())
+    print(f"reading a million nodes and ten million edges: {spent:.1f} s, {peak:.0f} MB with the imports", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (commands, many_runs, short_runs, growth)}
+    parts = {part.__name__: part for part in (commands, many_runs, short_runs, growth, reading)}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.pipeline", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     isolated(time.perf_counter)  # starts the fork server here, where it can import this package
