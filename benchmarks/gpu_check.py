@@ -128,7 +128,7 @@ class Session:
         self.failed += "failed" in found
         self.skipped += "out of time" in found
         if ratio and not found.keys() & {"failed", "out of time"}:
-            found["gearflow is faster by"] = ratio(found)
+            found["gearflow's speed-up"] = ratio(found)
         self.report[self._section][name] = found
         write_json(self.options.output, self.report)
         print(f"{name}: {', '.join(map(_figure, found.items()))}", flush=True)
@@ -162,9 +162,11 @@ def main() -> None:
     parser.add_argument("--device", default="cuda:0", help="cuda:N, or cpu with Triton's interpreter")
     parser.add_argument("--minutes", type=float, default=9, help="what is not done by then is left out")
     parser.add_argument("--output", type=Path, default=Path("gpu-check.json"))
-    parser.add_argument("--path", choices=PATHS, default="kernels+replay")
+    parser.add_argument(
+        "--path", choices=PATHS, default="kernels+replay", help="to ask for; results give the one taken"
+    )
     parser.add_argument("--sections", nargs="+", choices=SHARES, default=list(SHARES))
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS), help="the ones to check")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS), help="for the section `models`")
     parser.add_argument("--tiny", action="store_true", help="time a graph of 24 nodes, to try this script")
     with ExitStack() as processes:
         session = Session(parser.parse_args(), processes)

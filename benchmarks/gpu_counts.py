@@ -18,6 +18,7 @@ from benchmarks.cases import Case
 from gearflow.ops.dispatch.paths import path_on, using_path
 from gearflow.tasks.seams import Task
 from gearflow.training.devices.footprint import Peak
+from gearflow.training.devices.samples import cora_shaped
 from gearflow.training.learner import Learner
 
 WITH_CSR = ("gcn", "pairnorm", "gcnii", "geargnn")
@@ -99,10 +100,11 @@ def main() -> None:
     warnings.filterwarnings("ignore", message=".*[Ss]parse.*")
     ways = {"triton": gearflow_counts, "plain": partial(gearflow_counts, path="plain"), "stock PyG": pyg_counts}
 
-    print("\n## Launches in an epoch on Cora\n")
+    small = cora_shaped()
+    print("\n## Launches in an epoch at the size of Cora\n")
     print_head("model", "way", "2 layers", "16 layers", "64 layers", "each hidden layer")
     for model, (way, count) in product(options.models, ways.items()):
-        found = [count(Case("cora", model, layers), graphs.task("cora")).launches for layers in (2, 16, 64)]
+        found = [count(Case("cora-shaped", model, layers), small).launches for layers in (2, 16, 64)]
         print_row([model, way, *found, (found[2] - found[1]) / (64 - 16)])
 
     print("\n## Peak MiB at the size of ogbn-arxiv, width 100\n")

@@ -51,7 +51,7 @@ def test_a_failure_or_the_deadline_costs_only_its_own_items(tmp_path, monkeypatc
     assert clock[0] < 180 and all(found == {"out of time": True} for found in report["kernels"].values())
     assert [name for name, found in report["models"].items() if "passed" not in found] == ["gat"]
     assert "gat, on the path plain" in report["models"]
-    assert report["compiled"]["gcn, 64 layers, cora-shaped, PyG reduce-overhead"]["gearflow is faster by"] == 3.5
+    assert report["compiled"]["gcn, 64 layers, cora-shaped, PyG reduce-overhead"]["gearflow's speed-up"] == 3.5
 
 
 def test_it_needs_only_the_numerical_packages(tmp_path, monkeypatch):

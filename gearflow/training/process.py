@@ -69,11 +69,14 @@ def exact_sums() -> Iterator[None]:
     torch.use_deterministic_algorithms(True, warn_only=True)
     deterministic.fill_uninitialized_memory = False  # else each new tensor costs a launch
     cudnn.enabled = False
+    precision = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("highest")  # some containers turn TF32 on for all products
     try:
         yield
     finally:
         torch.use_deterministic_algorithms(strict, warn_only=warn_only)
         deterministic.fill_uninitialized_memory, cudnn.enabled = filled, enabled
+        torch.set_float32_matmul_precision(precision)
 
 
 @cache

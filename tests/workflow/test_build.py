@@ -179,7 +179,8 @@ def test_two_specs_cannot_build_one_folder(project):
 def test_cuda_without_a_gpu_is_refused_before_any_work(project, cli, monkeypatch):
     monkeypatch.setattr("gearflow.training.devices.verdict.visible_gpus", list)
     project.spec("models: [gcn]\ndevice: cuda")
-    assert "PyTorch sees no GPU" in cli("run", status=2)
+    project.spec("models: [gcn]\ndevice: cpu", "same-runs")
+    assert "PyTorch sees no GPU" in cli("run", "same-runs", "study", status=2)
     assert not Path("data/prepared").exists()
 
 

@@ -165,7 +165,9 @@ class Build:
 
         by_graph: dict[str, dict[str, PlannedRun]] = {}
         for run in (run for runs in pending.values() for run in runs if run.id not in self.trained_by):
-            by_graph.setdefault(run.source.id, {}).setdefault(run.id, run)
+            of_graph = by_graph.setdefault(run.source.id, {})
+            if run.id not in of_graph or device_of(run) == "cuda":  # whichever spec comes first
+                of_graph[run.id] = run
         alone = {run.id for name, runs in pending.items() if timed[name] for run in runs}
         for runs in by_graph.values():
             self._add_training(list(runs.values()), alone)
