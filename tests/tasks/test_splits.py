@@ -130,6 +130,7 @@ SECONDS = (STAMPS - pd.Timestamp(0)).dt.total_seconds().astype(int)
         ("createdAt", 1_700_000_000 + STAMPS.rank(method="dense").astype(int), {}),
         ("ts", SECONDS * 1000, {}),
         ("order_date", STAMPS.dt.strftime("%Y%m%d"), {}),
+        ("opened", SECONDS // 86_400 + 25_569, {}),
         ("time_step", STAMPS.rank(method="dense"), {}),
         ("month", [f"{2020 + rank // 12}-{rank % 12 + 1}" for rank in STAMPS.rank(method="dense").astype(int)], {}),
     ],

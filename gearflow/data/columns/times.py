@@ -17,9 +17,11 @@ _NO_EVENT = re.compile(
     r"birth|born|\bdob\b|\bb ?day|geburt|geboren|naissance|nacimiento|nascimento|nascita|founded|founding|established"
     r"|incorporat|\bbuilt|expir|\bdue\b|deadline|\buntil\b|death|\bdied"
 )
-_CLOCK = re.compile(r"time|date|epoch|unix|\b(ts|utc|created|posted|published|at|on)\b")
+_CLOCK = re.compile(r"time|epoch|unix|\b(ts|utc)\b")
+_DAY = re.compile(r"date|\b(day|created|posted|published|opened|ordered|joined|sent|at|on)\b")
 _STEP = re.compile(r"time ?(step|stamp)|(publication|published|pub) ?year|year (of )?(publication|published)")
 _UNIX_SECONDS = 3e8, 4.2e9  # 1979 to 2103
+_SPREADSHEET_DAYS = 30_000, 55_000  # 1982 to 2050
 
 
 def split_values(column: Column, hints: Hints) -> tuple[np.ndarray, str]:
@@ -41,7 +43,7 @@ def dates_events(name: str, values: np.ndarray, kind: str) -> bool:
     """Whether a column says when each labelled node happened. `values` are theirs."""
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()
     evident = kind in ("date", "period") or _STEP.search(words)
-    if kind == "category" or _NO_EVENT.search(words) or not (evident or _CLOCK.search(words)):
+    if kind == "category" or _NO_EVENT.search(words) or not (evident or _CLOCK.search(words) or _DAY.search(words)):
         return False
     known = values[~np.isnan(values)]
     if len(known) < 0.9 * len(values) or len(np.unique(known)) < 3:
@@ -49,5 +51,7 @@ def dates_events(name: str, values: np.ndarray, kind: str) -> bool:
     if evident:
         return True
     low, high = known.min(), known.max()
+    if _DAY.search(words) and _SPREADSHEET_DAYS[0] < low and high < _SPREADSHEET_DAYS[1]:
+        return True
     in_unix_time = any(_UNIX_SECONDS[0] < low / unit and high / unit < _UNIX_SECONDS[1] for unit in (1, 1e3, 1e6, 1e9))
     return in_unix_time or bool(low > 19_000_000 and high < 21_000_000 and (known % 100 <= 31).all())  # 20240131

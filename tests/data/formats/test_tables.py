@@ -292,3 +292,8 @@ def test_ids_that_a_data_frame_wrote_as_floats_still_meet_the_edges(read, edges,
 def test_weights_do_not_stand_in_for_a_missing_end(read):
     with pytest.raises(InputError, match="column 'weight' holds weights, by its name, and the edges' other end"):
         read(edges="target,weight\n1,2\n2,3\n3,1\n", nodes="id,label\n1,a\n2,b\n3,a\n")
+
+
+def test_a_wide_header_alone_is_no_line_of_labels(read):
+    with pytest.raises(InputError, match="has a header and no rows"):
+        read(edges="a,b\nb,c\n", nodes="id,opened,cost,note,label\n")

@@ -77,6 +77,8 @@ def open_nodes(path: Path, hints: Hints) -> Nodes:
 def _from_cells(cells: Grid | Table, hints: Hints) -> Nodes:
     path = cells.path
     if isinstance(cells, Grid) and len(cells.rows) == 1 and len(cells.columns) > 3:  # all labels on one line
+        if len(set(cells.top[0])) == len(cells.columns):
+            raise InputError(f"{path} has a header and no rows. Export it again.")
         cells = Grid(path, [pa.concat_arrays(cells.columns)], np.arange(1, len(cells.columns) + 1))
     if isinstance(cells, Grid) and (table := _one_hot(cells, hints)):
         return Nodes(table, hints, only_labels=len(table.columns) == 1)
