@@ -9,7 +9,7 @@ import pytest
 
 from gearflow.runs.prepared import Tasks
 from gearflow.training.loop import train
-from tools.replication.export import EXPORT, reviewed
+from tools.replication.export import EXPORT, ROOT, reviewed
 from tools.replication.page import PAGE, rewritten
 
 
@@ -43,6 +43,13 @@ def test_the_page_has_every_cell_of_table_2(table_2):
     means = table_2.query("status == 'ok'").groupby(["dataset", "model", "layers"]).test_accuracy.mean()
     assert len(means) >= 12
     assert quoted == {cell: f"{100 * mean:.1f}" for cell, mean in means.items()}
+
+
+def test_the_readme_quotes_the_export(table_2):
+    verdict = (ROOT / "README.md").read_text(encoding="utf-8").partition("## Does GearGNN hold up?")[2]
+    means = table_2.query("dataset == 'cora' and layers == 64").groupby("model").test_accuracy.mean()
+    expected = [f"{100 * means[model]:.1f}" for model in ("geargnn", "gcn", "gcnii")]
+    assert re.findall(r"([\d.]+)%", verdict)[:3] == expected
 
 
 def test_a_short_run_trains_to_its_exported_score(studies, table_2, public_data):
