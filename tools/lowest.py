@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv-lowest"
-AS_TESTED = ("torch", "pytest", "hypothesis", "jsonschema")
+AS_TESTED = ("torch", "pytest", "pytest-xdist", "hypothesis", "jsonschema")
 
 
 def pins() -> list[str]:

@@ -35,6 +35,11 @@ def gephi(path):
     path.write_text(text.replace('id="2"', 'id="1"'))
 
 
+def node_link(graph, name):
+    """Releases of NetworkX differ in what they call the edges."""
+    return {name if key in ("links", "edges") else key: value for key, value in nx.node_link_data(graph).items()}
+
+
 def as_json(make):
     return lambda path: path.write_text(json.dumps(make(saved())))
 
@@ -68,8 +73,8 @@ def cytoscape(graph):
     [
         ("g.gexf.gz", lambda path: nx.write_gexf(saved(), path)),
         ("g.gexf", gephi),
-        ("g.json", as_json(lambda graph: nx.node_link_data(graph, edges="links"))),
-        ("g.json", as_json(lambda graph: nx.node_link_data(graph, edges="edges"))),
+        ("g.json", as_json(lambda graph: node_link(graph, "links"))),
+        ("g.json", as_json(lambda graph: node_link(graph, "edges"))),
         ("g.json", as_json(by_position)),
         ("g.json", as_json(nx.cytoscape_data)),
         ("g.cyjs", as_json(cytoscape)),
