@@ -54,6 +54,14 @@ class Graph:
     """The version of this graph that a model was trained on."""
     in_whole: np.ndarray | None = None
     """Of a part of a graph, its nodes' numbers in the whole."""
+    label_type: str = "class"
+    """With `number`, `labels` are float64, NaN where unknown, and `class_names` has the column's name. With `multi`,
+    they are int8 (examples, len(class_names)) of 0 and 1, and a row of -1 is unknown."""
+    membership: np.ndarray | None = None
+    """Of a collection of graphs, each node's graph: int64, ascending from 0. An example is then a graph, so `labels`,
+    `ids`, `splits` and `cells` have an entry for each graph and not for each node."""
+    edge_features: np.ndarray | None = None
+    """float32, a row for each stored entry of `adjacency`."""
 
     def part(self, nodes: np.ndarray) -> "Graph":
         """These nodes, in ascending order, and the edges among them."""
@@ -80,6 +88,13 @@ class Graph:
     @property
     def nodes(self) -> int:
         return self.adjacency.shape[0]
+
+    @property
+    def labelled(self) -> np.ndarray:
+        """Flags the examples whose label is known."""
+        if self.label_type == "number":
+            return ~np.isnan(self.labels)
+        return (self.labels[:, 0] if self.label_type == "multi" else self.labels) >= 0
 
     @property
     def edges(self) -> int:
