@@ -32,17 +32,19 @@ def like(matrix, tensor):
 def assert_kernels_match(function, *shapes):
     torch.manual_seed(0)
     inputs = [torch.randn(shape) for shape in shapes]
-    found = []
-    for dtype in (torch.float32, torch.float64):
-        leaves = [x.to(dtype).requires_grad_() for x in inputs]
-        out = function(*leaves)
-        weights = torch.randn(out.shape, generator=torch.Generator().manual_seed(1)).to(dtype)
-        found.append([out, *torch.autograd.grad((out * weights).sum(), leaves)])
+    leaves = [[x.to(dtype).requires_grad_() for x in inputs] for dtype in (torch.float32, torch.float64)]
+    outs = [function(*each) for each in leaves]
+    weights = torch.randn(outs[0].shape, generator=torch.Generator().manual_seed(1))
+    # Rounding may put a sum on either side of a ReLU's kink, where the outputs agree and the gradients cannot.
+    at_kink = (outs[0] == 0) != (outs[1] == 0)
+    weights[at_kink] = 0
+    found = [[out, *torch.autograd.grad((out * weights).sum(), each)] for out, each in zip(outs, leaves, strict=True)]
     for fast, plain in zip(*found, strict=True):
         torch.testing.assert_close(fast.double(), plain, rtol=0, atol=2e-5 * max(1, plain.abs().max().item()))
 
 
 def check_every_op(width):
+    torch.manual_seed(0)  # it also runs in a process of its own
     matrix, mask = random_matrix(), draw_mask(0.4)
     tall, row = (NODES, width), (width,)
     cases = [
