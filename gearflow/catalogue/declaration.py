@@ -18,6 +18,8 @@ class Needs:
     parent: str
     holds: Callable[[Any], bool]
     text: str
+    task: str | None = None
+    """If set, this is needed under that task alone, and under the others the option always applies."""
 
 
 def one_of(parent: str, *values: Any) -> Needs:

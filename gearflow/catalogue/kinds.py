@@ -191,6 +191,24 @@ class Listed(Kind):
         return {"anyOf": [{"type": "array", "items": self.item_schema()}, self.item_schema()]}
 
 
+class FanOut(Listed):
+    """A number for each hop. A lone number stands for every hop, so it stays apart from a list of one."""
+
+    COUNT = Number(1, 10**6, whole=True)
+
+    def check(self, value: Any) -> Any:
+        return super().check(value) if isinstance(value, list) else self.item(value)
+
+    def item(self, value: Any) -> Any:
+        return self.COUNT.check(value)
+
+    def describe(self) -> str:
+        return f"{self.COUNT.describe()}, or a list with one for each hop"
+
+    def item_schema(self) -> dict[str, Any]:
+        return self.COUNT.schema()
+
+
 class Metrics(Listed):
     def item(self, value: Any) -> Any:
         if not isinstance(value, str) or not re.fullmatch(PLUG_IN, value):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from gearflow.catalogue.declaration import Needs, declared, one_of, option, positive
-from gearflow.catalogue.kinds import Arguments, Choice, Flag, Metrics, Number, Split, Transforms, is_pyg_name
+from gearflow.catalogue.kinds import Arguments, Choice, FanOut, Flag, Metrics, Number, Split, Transforms, is_pyg_name
 from gearflow.catalogue.limits import MAX_RUNS
 from gearflow.catalogue.metrics import METRICS, USUAL
 from gearflow.catalogue.parts import choices
@@ -36,6 +36,7 @@ GAT = one_of("backbone", "gat")
 GEAR = one_of("skip", "gear")
 CONTRAST = positive("contrast_weight")
 SELF_TRAINED = positive("self_training")
+IN_BATCHES = Needs("batching", lambda kind: kind != "full", "`batching` is not full, or `task` is not nodes", "nodes")
 STEPPED = one_of("schedule", "step", "plateau")
 USES_EDGES = Needs("backbone", lambda backbone: backbone != "linear", "`backbone` is not linear")
 RECIPES = {
@@ -112,6 +113,15 @@ class Training:
     weight_decay_on: str = option(
         Choice(("all", "first")), "all", "Penalise all layers, or only the first.", DESCENDING)
     epochs: int = option(MANY, 500, "The most epochs to train, or rounds of boosting.", TRAINED)
+    batching: str = option(
+        Choice(("full",)), "full", "What one step sees of the graph.", DESCENDING, one_of("task", "nodes"),
+        varies="sweep", added=True)
+    batch_size: int | Literal["auto"] = option(
+        Number(1, 10**9, whole=True, also=("auto",)), "auto", "The most nodes, links or graphs in a step.",
+        DESCENDING, IN_BATCHES, added=True)
+    fan_out: int | list[int] = option(
+        FanOut(), 10, "The neighbours sampled for a node at each hop, from the batch outwards, as `[15, 10, 5]`.",
+        DESCENDING, one_of("batching", "neighbours"), varies="never", added=True)
     patience: int | None = option(
         MANY_OR_NULL, 100,
         "Stop after this many epochs without a better validation score. `null` runs every epoch.", TRAINED)

@@ -44,6 +44,11 @@ class Settings:
         return "epochs" in self.options
 
     @property
+    def batching(self) -> str:
+        """The part that cuts the task into batches. Nodes have a choice, and any other task has one of its own name."""
+        return self.training.batching if self.data.task == "nodes" else self.data.task
+
+    @property
     def is_framed(self) -> bool:
         """Whether plain layers go around the model, since it has no place of its own for them."""
         return self.architecture != "stack" and bool(self.layer.pre_layers or self.layer.post_layers)

@@ -31,8 +31,8 @@ _PLUMBING = ("data.builtin.download", "data.storage", "training.devices", "train
 def parts_used(settings: Settings) -> list[PartName]:
     data = settings.data
     form = data.split if isinstance(data.split, str) else next(key for key in PARTS["split"] if key in data.split)
-    chosen = [("training", "loop"), ("batching", "full"), ("task", data.task), ("target", "class"), ("split", form)]
-    chosen.append(("architecture", settings.architecture))
+    chosen = [("training", "loop"), ("batching", settings.batching), ("task", data.task), ("target", "class")]
+    chosen += [("split", form), ("architecture", settings.architecture)]
     if data.missing:
         chosen.append(("missing", data.missing_pattern))
     if settings.is_trained:

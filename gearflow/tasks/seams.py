@@ -159,7 +159,7 @@ class Batching(ABC):
     """Every epoch is one step on the same tensors, so it can be recorded and replayed."""
 
     @abstractmethod
-    def __init__(self, task: Task, device: "torch.device") -> None: ...
+    def __init__(self, task: Task, settings: Settings, seed: int, device: "torch.device") -> None: ...
 
     @property
     def seen(self) -> "Inputs":
@@ -168,7 +168,10 @@ class Batching(ABC):
 
     @abstractmethod
     def training(self, step: int) -> "tuple[Batch, Tensor]":
-        """The batch of a step, counted from 1 across epochs, and the truth of its examples."""
+        """The batch of a step, counted from 1 across epochs, and the truth of its examples.
+
+        It follows from the seed and `step` alone, so that a resumed run goes on as it would have.
+        """
 
     @abstractmethod
     def covering(self, keys: np.ndarray) -> Iterator[Batch]:

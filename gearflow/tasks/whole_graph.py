@@ -7,6 +7,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from gearflow.catalogue.settings import Settings
 from gearflow.data.matrices import Matrix
 from gearflow.models.network import Inputs
 from gearflow.models.topology import Topology
@@ -18,7 +19,7 @@ class WholeGraph(Batching):
     steps = 1
     fixed = True
 
-    def __init__(self, task: Task, device: torch.device) -> None:
+    def __init__(self, task: Task, settings: Settings, seed: int, device: torch.device) -> None:
         self._task, self._device = task, device
         self.whole = self._inputs(task.adjacency, task.features, task.labelled_nodes().keys)
         self._training = self._batch("train"), torch.tensor(task.examples("train").truth, device=device)

@@ -30,7 +30,7 @@ class Learner:
         """Unless told, it recomputes activations if they would take over half of the free memory."""
         self.seed, self.device = seed, torch.device(device)
         self.has_plugin = bool(model_references(settings.options))
-        self.batching: Batching = part("batching", "full")(task, self.device)
+        self.batching: Batching = part("batching", settings.batching)(task, settings, seed, self.device)
         self.inputs = self.batching.whole
         self.criterion = task.target.criterion(task.examples("train").truth, settings, self.device)
         self.self_training = None
@@ -101,14 +101,17 @@ class Learner:
         return Optimiser(learned, training.optimizer, training.lr, decays, rates, training.clip)
 
     def epoch(self, number: int, rate_factor: float = 1.0) -> float:
-        """Take the steps of epoch `number`, counted from 1, and return their mean loss."""
+        """Take the steps of epoch `number`, counted from 1, and return the mean loss of their examples."""
         if isinstance(self.network, Grown):
             self.network.grow(self.batching.seen, number, stream(self.seed, "weights"))
             batch, truth = self.batching.training(number)
             return self.criterion(self.head(self.network(batch.inputs).scores, batch.keys), truth).item()
         self.begin(number, rate_factor)
-        steps = self.batching.steps
-        return sum(self.step((number - 1) * steps + step).item() for step in range(1, steps + 1)) / steps
+        steps, total, examples = self.batching.steps, 0.0, 0
+        for step in range((number - 1) * steps + 1, number * steps + 1):
+            loss = self.step(step).item()
+            total, examples = total + loss * self._examples, examples + self._examples
+        return total / examples
 
     def begin(self, epoch: int, rate_factor: float) -> None:
         assert self.optimiser
@@ -135,6 +138,7 @@ class Learner:
     def _loss(self, number: int) -> Tensor:
         self._set_training(True)
         batch, truth = self.batching.training(number)
+        self._examples = len(truth)
         output = self.network(batch.inputs)
         loss = self.criterion(self.head(output.scores, batch.keys), truth)
         if (penalty := self.network.penalty(batch.inputs, output)) is not None:

@@ -60,12 +60,13 @@ class SameClass(NodeTask):
         return Product()
 
 
-class InHalves(WholeGraph):
+class InTwo(WholeGraph):
     steps = 2
 
     def training(self, step):
         batch, truth = super().training(step)
-        return Batch(batch.inputs, batch.keys[step % 2 :: 2]), truth[step % 2 :: 2]
+        some = slice(3) if step % 2 else slice(3, None)
+        return Batch(batch.inputs, batch.keys[some]), truth[some]
 
     def covering(self, keys):
         for half in np.array_split(keys, 2):
@@ -87,9 +88,9 @@ def test_an_epoch_takes_a_step_for_each_batch(monkeypatch):
     settings = small_settings("gcn", layers=2, dropout=0, epochs=3, optimizer="sgd", lr=1e-9)
     whole = train(NODES, settings, seed=0)
     steps, step = [], loop.Learner.step
-    monkeypatch.setattr(learner, "part", lambda slot, name: InHalves)
+    monkeypatch.setattr(learner, "part", lambda slot, name: InTwo)
     monkeypatch.setattr(loop.Learner, "step", lambda self, number: steps.append(number) or step(self, number))
-    halves = train(NODES, settings, seed=0)
+    in_two = train(NODES, settings, seed=0)
     assert steps == [1, 2, 3, 4, 5, 6]
-    assert halves.curve["train_loss"] == pytest.approx(whole.curve["train_loss"], rel=1e-5)
-    assert halves.metrics == pytest.approx(whole.metrics, rel=1e-5)
+    assert in_two.curve["train_loss"] == pytest.approx(whole.curve["train_loss"], rel=1e-5)
+    assert in_two.metrics == pytest.approx(whole.metrics, rel=1e-5)

@@ -102,6 +102,8 @@ class Resolver:
     def _parent(self, option: Option) -> str | None:
         if option.needs is None or (self.own_graph and option.own_graph_default):
             return None
+        if option.needs.task not in (None, *self._axis(OPTIONS["task"], {}).values):
+            return None
         return option.needs.parent if self.has(OPTIONS[option.needs.parent]) else None
 
     def _option(self, option: Option, axis: Axis, recipe: Recipe) -> Factor:

@@ -1,0 +1,1 @@
+"""Training on a part of the examples at a time."""
