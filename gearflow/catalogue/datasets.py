@@ -183,3 +183,9 @@ def reader_of(dataset: Dataset) -> str:
     if dataset.builtin:
         return BUILTIN[dataset.name].reader
     return "pyg" if "pyg" in dataset.hints else "files"
+
+
+def implied(dataset: Dataset) -> dict[str, Any]:
+    """What a dataset's entry says before its files are read: its `label_type`, and its own defaults of options."""
+    label_type = "class" if dataset.builtin else dataset.hints.get("label_type")
+    return {"label_type": label_type} if label_type else {}

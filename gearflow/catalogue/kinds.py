@@ -13,6 +13,8 @@ from gearflow.common.text import either, shown, spell
 IN_PACKAGE = r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*"
 PLUG_IN = rf"^([^\x00\n]+\.py:[^\W\d]\w*|{IN_PACKAGE})$"
 PYG_CLASS = r"^[A-Z][A-Za-z0-9]*$"
+KNOWN_AS = {"gpu": "cuda", "edges": "links", "link-prediction": "links", "regression": "number", "multilabel": "multi"}
+"""What people know a choice as from elsewhere."""
 
 
 def is_pyg_name(value: Any) -> bool:
@@ -105,7 +107,8 @@ class Choice(Kind):
             raise self.refusal(value, "Write `none`." if value in (None, False) and "none" in self.words else "")
         if value in self.words or any(re.fullmatch(pattern, value) for pattern in self._patterns()):
             return value
-        raise self.refusal(value, did_you_mean(value, self.words))
+        meant = KNOWN_AS.get(value.casefold(), "")
+        raise self.refusal(value, did_you_mean(meant if meant in self.words else value, self.words))
 
     def _patterns(self) -> list[str]:
         return list(self._other_forms().values())

@@ -1,5 +1,6 @@
 """Graphs, their statistics and tasks: each is loaded if it is stored whole, and else computed and stored."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from gearflow.catalogue.datasets import Dataset
 from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
+from gearflow.catalogue.suitability import LABEL_TYPE, broken_rules
 from gearflow.common.files import read_json, write_json
 from gearflow.common.folders import DOWNLOADS
 from gearflow.common.hashing import file_digest
@@ -15,6 +17,7 @@ from gearflow.data.graph import Graph
 from gearflow.data.storage import CorruptFile
 from gearflow.errors import InputError
 from gearflow.runs.identity import Edited, Identifier, PlannedRun, Source
+from gearflow.spec.study import Run
 from gearflow.tasks.seams import Task
 
 
@@ -51,6 +54,17 @@ def facts_of(source: Source) -> dict[str, Any]:
     }
     write_json(source.statistics_file, facts)
     return facts
+
+
+def require_suited(runs: Iterable[Run], graph: Graph) -> None:
+    """Refuse what `validate` would have refused, had the dataset's entry stated its label type."""
+    faults = {}
+    for run in runs:
+        values = {**run.largest.options, LABEL_TYPE: graph.label_type}
+        for rule in broken_rules(values):
+            faults[f"dataset {run.dataset}, model {run.model}: {rule.refusal(run.model, values)}"] = None
+    if faults:
+        raise InputError("\n".join(faults))
 
 
 def make_task(graph: Graph, settings: Settings, seed: int, diameter: int, split: bool = True) -> Task:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gearflow.catalogue.datasets import BUILTIN, Dataset
+from gearflow.catalogue.datasets import BUILTIN, Dataset, implied
 from gearflow.catalogue.limits import MAX_PAIRS, MAX_RUNS
 from gearflow.catalogue.models import builtin_models
 from gearflow.spec.expansion import unused
@@ -75,9 +75,9 @@ def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems:
 
     caps = SMOKE_CAPS if scale == "smoke" else {}
     # With no sound dataset, the options are still worth checking.
-    graphs: list[str | None] = [*datasets] or [None]
+    graphs: list[Dataset | None] = [*datasets.values()] or [None]
     pairs = itertools.product(graphs, entries)
-    blocks = _within_limit((make_block(entry, shared, name, exclusions, caps) for name, entry in pairs), problems)
+    blocks = _within_limit((make_block(entry, shared, each, exclusions, caps) for each, entry in pairs), problems)
 
     # Fewer models or values at a small scale may rightly leave an option idle, and so may a protocol.
     if not layers.scales.get(scale):
@@ -103,18 +103,18 @@ def read_design(path: Path, wanted: Callable[[str], bool], scale: str, problems:
 def make_block(
     entry: Entry,
     shared: Mapping[str, Stated],
-    dataset: str | None,
+    dataset: Dataset | None,
     exclusions: list[Exclusion],
     caps: Mapping[str, int],
 ) -> Block:
-    rules = narrowed(exclusions, entry.label, dataset)
-    own_graph = dataset is not None and dataset not in BUILTIN
-    resolver = Resolver(entry, shared, dataset, own_graph, caps, {name for rule in rules for name in rule})
+    graph, facts = (dataset.name, implied(dataset)) if dataset else (None, {})
+    rules = narrowed(exclusions, entry.label, graph)
+    own_graph = graph is not None and graph not in BUILTIN
+    resolver = Resolver(entry, shared, graph, own_graph, caps, {name for rule in rules for name in rule}, facts)
     seeds = resolver.stated("seeds") or DEFAULT_SEEDS
     unsound = {name for name, stated in {**shared, **entry.stated}.items() if not stated.sound}
-    return Block(
-        entry, dataset, resolver.tree(), replace(seeds, values=seeds.values[: caps.get("seeds")]), rules, unsound
-    )
+    seeds = replace(seeds, values=seeds.values[: caps.get("seeds")])
+    return Block(entry, graph, resolver.tree(), seeds, rules, unsound, facts)
 
 
 def _top_level(layers: Layers, start: Place, scale: str, problems: Problems) -> dict[str, Node]:

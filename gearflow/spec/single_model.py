@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gearflow.catalogue.datasets import BUILTIN, Dataset
 from gearflow.catalogue.settings import Settings
 from gearflow.spec.design import make_block
 from gearflow.spec.expansion import unused
@@ -25,6 +26,6 @@ def model_block(entry: dict[str, Any], dataset: str | None, problems: Problems) 
     read = EntryReader((), problems).entry(Node.of(entry), {})
     problems.raise_if_any()
     assert read is not None
-    block = make_block(read, {}, dataset, [], {})
+    block = make_block(read, {}, Dataset(dataset, dataset in BUILTIN) if dataset else None, [], {})
     unused.check_entry(read, [block], problems)
     return block

@@ -42,7 +42,7 @@ def single_run(
     assert entry is not None
     # The spec has been checked whole, so here its other keys, and other plug-ins' options, are only passed over.
     shared = EntryReader(design.dataset_names, Problems()).options(design.keys, reader.brought, (), lenient=True)
-    block = make_block(entry, shared, dataset, [], {})
+    block = make_block(entry, shared, study.datasets[dataset], [], {})
     changed = {name: value for name, value in entry.stated.items() if name in changes}
     unused.check_entry(replace(entry, stated=changed), [block], problems)
     run = next(block.runs(problems))

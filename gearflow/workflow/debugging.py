@@ -11,7 +11,7 @@ from gearflow.errors import InputError
 from gearflow.results.tensorboard import curve_writer
 from gearflow.runs import cost
 from gearflow.runs.identity import Identifier
-from gearflow.runs.prepared import Tasks
+from gearflow.runs.prepared import Tasks, graph_of, require_suited
 from gearflow.spec.study import Run
 from gearflow.training.devices.gpus import Unusable, probe, visible_gpus
 from gearflow.training.loop import train
@@ -25,6 +25,7 @@ def debug(run: Run, dataset: Dataset, tensorboard: Path | None) -> bool:
     """Train and print the progress. No test score is shown, so that none steers the method. False if it diverged."""
     identifier = Identifier()
     planned = identifier.planned(run, identifier.source(dataset))
+    require_suited([run], graph_of(planned.source))
     task, settings = Tasks().of(planned), run.settings
     device = _device(device_of(planned))
     threads = cost.threads(settings, cost.size_of(planned.source), host.cores())

@@ -35,6 +35,7 @@ def test_every_fault_is_reported_at_once_in_the_order_of_the_file(faults):
         ("backbone: GAT", "Did you mean `gat`?"),
         ("backbone: GATv2", "Did you mean `GATv2Conv`?"),
         ("norm: null", "Write `none`."),
+        ("device: gpu", "Did you mean `cuda`?"),
         ("lr: 0,01", "decimals with a point"),
         ("lr: '0.01'", "without quotes"),
         ("lr: .nan", "above 0"),

@@ -8,6 +8,7 @@ from typing import Any
 
 from gearflow.catalogue.options import CLAIMED
 from gearflow.catalogue.settings import Settings
+from gearflow.catalogue.suitability import broken_rules
 from gearflow.spec.expansion.conflicts import ABOUT_THE_GRAPH, ConflictFinder
 from gearflow.spec.expansion.grid import Factor, Point, combine
 from gearflow.spec.parsing.node import Place
@@ -27,6 +28,8 @@ class Block:
     exclusions: list[Exclusion]
     unsound: Collection[str]
     """Options with a fault, whose values here are stand-ins."""
+    implied: Mapping[str, Any]
+    """What the dataset's entry says of itself."""
 
     @cached_property
     def options(self) -> dict[str, list[Axis]]:
@@ -51,13 +54,14 @@ class Block:
     def runs(self, problems: Problems) -> Iterator[Run]:
         self._check_sweeps_under_tune(problems)
         points = self._points()
-        self._check_conflicts(points, problems)
         model = self.entry.model
         fixed: dict[str, Any] = {"architecture": model.architecture}
         if model.architecture == "plugin":
             fixed["use"] = model.name
         if self.entry.claimed:
             fixed[CLAIMED] = self.entry.claimed
+        if self._check_suitability(points, fixed, problems):
+            self._check_conflicts(points, problems)
         tuned = [name for name, axes in self.options.items() if any(axis.tuned for axis in axes)]
         searches = Counter(repr(_cell(point)) for point in points) if "trials" in self.options else Counter()
         for point in points:
@@ -79,6 +83,20 @@ class Block:
         varying = [name for name, axes in self.options.items() if any(len(axis.values) > 1 for axis in axes)]
         distinct = {repr([point.values.get(name) for name in varying]): point for point in combine([self.tree])}
         return [point for point in distinct.values() if not excluded(self.exclusions, point.values)]
+
+    def _check_suitability(self, points: list[Point], fixed: Mapping[str, Any], problems: Problems) -> bool:
+        """Whether the model and its options are for this task, these labels and these batches."""
+        refused = set()
+        for point in points:
+            for values in _ends({**self.implied, **fixed, **point.values}):
+                for rule in broken_rules(values):
+                    if rule in refused or rule.subject in self.unsound or rule.key in self.unsound:
+                        continue
+                    refused.add(rule)
+                    source = point.axes[rule.subject].source if rule.subject in point.axes else ""
+                    place, origin = (source, "") if isinstance(source, Place) else (self.entry.place, source)
+                    problems.add(place, rule.refusal(self.entry.label, values, origin))
+        return not refused
 
     def _check_conflicts(self, points: list[Point], problems: Problems) -> None:
         finder = ConflictFinder(self.entry.model.architecture, self.dataset)
@@ -118,3 +136,11 @@ class Block:
 
 def _cell(point: Point) -> dict[str, Any]:
     return {name: point.values[name] for name in point.swept}
+
+
+def _ends(values: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The values, with what a search draws at each of its extremes in turn."""
+    drawn = {name: value.extremes() for name, value in values.items() if isinstance(value, Draw)}
+    first = values | {name: ends[0] for name, ends in drawn.items()}
+    yield first
+    yield from (first | {name: end} for name, ends in drawn.items() for end in ends[1:])

@@ -6,11 +6,13 @@ the model's definition, the option's default.
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from gearflow.catalogue.declaration import Option
 from gearflow.catalogue.models import Rule, recipe_rules
 from gearflow.catalogue.options import DATA_OPTIONS, OPTIONS
+from gearflow.catalogue.suitability import suits
 from gearflow.plugins import signatures
 from gearflow.plugins.references import SLOTS
 from gearflow.spec.expansion.grid import Branch, Factor
@@ -33,6 +35,8 @@ class Resolver:
     """Upper bounds on some whole-number options."""
     kept_apart: Collection[str] = ()
     """Options whose `tune` lists a search must not draw from, because `exclude` picks among their values."""
+    implied: Mapping[str, Any] = field(default_factory=dict)
+    """What the dataset's entry says of itself: see `catalogue.datasets.implied`."""
     searching: bool = False
 
     def tree(self) -> Factor:
@@ -70,7 +74,7 @@ class Resolver:
                 option: Axis((value,), f"recipe {rule.recipe}")
                 for rule in rules
                 for option, value in rule.set.items()
-                if rule.from_layers <= depth and self._may_set(rule, option)
+                if rule.from_layers <= depth and self._may_set(rule, option) and suits({**self._problem, option: value})
             }
 
         if not self.has(OPTIONS["layers"]):
@@ -85,6 +89,11 @@ class Resolver:
                 lambda depth: self._roots(recipe(depth)),
             ),
         )
+
+    @cached_property
+    def _problem(self) -> dict[str, Any]:
+        """The task and the label type. What a recipe says of an option that is not for them is passed over."""
+        return {**self.implied, "task": self._axis(OPTIONS["task"], {}).values[0]}
 
     def _may_set(self, rule: Rule, name: str) -> bool:
         """A rule that several models share cannot undo the definition of one of them."""
@@ -158,6 +167,8 @@ class Resolver:
         axis = self.stated(option.name) or recipe.get(option.name)
         if axis is None and option.name in self.entry.model.defines:
             axis = Axis((self.entry.model.defines[option.name],), f"defines {self.entry.model.name}")
+        if axis is None and option.name in self.implied:
+            axis = Axis((self.implied[option.name],), "the dataset")
         if axis is None:
             usual = (self.own_graph and option.own_graph_default) or option.default
             axis = Axis((option.defaults.get(parent_value, usual),), "default")

@@ -12,6 +12,8 @@ from gearflow.spec.sections.models import SUPPLIED, Entry
 
 ALWAYS_ALLOWED = (*DATA_OPTIONS, "seeds")
 """These describe the task, which every model has."""
+KINDS_OF_WORK = ("task", "batching")
+"""But an option that hangs on one of these is a mistake anywhere else."""
 
 
 def check_entry(entry: Entry, blocks: Sequence[Block], problems: Problems) -> None:
@@ -48,9 +50,13 @@ def check_top_level(shared: Mapping[str, Stated], blocks: Sequence[Block], probl
 
 def _can_judge(name: str, unsound: Collection[str]) -> bool:
     """Not if the option, or one that it hangs on, has a fault of its own."""
-    if name in ALWAYS_ALLOWED or name in unsound or (name == "trials" and unsound):
-        return False
     needs = OPTIONS[name].needs if name in OPTIONS else None
+    if name in unsound or (name == "trials" and unsound):
+        return False
+    if needs and needs.parent in KINDS_OF_WORK:
+        return needs.parent not in unsound
+    if name in ALWAYS_ALLOWED:
+        return False
     return needs is None or _can_judge(needs.parent, unsound)
 
 

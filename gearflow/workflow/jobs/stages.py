@@ -46,11 +46,13 @@ def statistics(build: Build, graph_id: str) -> None:
 
 def split(build: Build, name: str) -> None:
     """Make each task once. An impossible split stops its own runs only."""
-    from gearflow.runs.prepared import Tasks, graph_of
+    from gearflow.runs.prepared import Tasks, graph_of, require_suited
 
     job = build.jobs[name]
     with _noted_against(job.source.id):
-        graph_of(job.source)
+        graph = graph_of(job.source)
+    with _noted_against(name):
+        require_suited([planned.run for planned in job.runs], graph)
     tasks = Tasks(build.folder / "tasks")
     for task_id, planned in {planned.task_id: planned for planned in job.runs}.items():
         try:

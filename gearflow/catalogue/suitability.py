@@ -1,0 +1,83 @@
+"""Which tasks, label types and batchings each model and option is for. What has no rule here is for all of them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gearflow.catalogue.options import OPTIONS, Options, ours
+from gearflow.common.text import either, spell
+
+MODEL = "architecture"
+LABEL_TYPE = "label_type"
+LABELS = {"class": "classes", "multi": "several labels each", "number": "numbers"}
+
+
+@dataclass(frozen=True)
+class Only:
+    """Some values of `subject`, which is an option or `MODEL`, need one of `allowed` under `key`."""
+
+    subject: str
+    covers: Callable[[Any], bool]
+    key: str
+    """`LABEL_TYPE`, or an option such as `task`."""
+    allowed: tuple[Any, ...]
+    why: str
+
+    def is_broken(self, values: Options) -> bool:
+        """A key that is absent is not known yet, or does not apply."""
+        if self.subject not in values or (self.subject != MODEL and not ours(self.subject, values)):
+            return False
+        known = self.key in values and (self.key == LABEL_TYPE or ours(self.key, values))
+        return known and values[self.key] not in self.allowed and self.covers(values[self.subject])
+
+    def refusal(self, model: str, values: Options, origin: str = "") -> str:
+        """The reason and the fix. `origin` says where the subject's value came from, if the spec does not state it."""
+        found = values[self.key]
+        if self.subject == MODEL:
+            what, fix = f"`{model}`", "Remove it from `models`"
+        else:
+            what = f"`{self.subject}: {spell(values[self.subject])}`" + (f" ({origin}, in `{model}`)" if origin else "")
+            default = OPTIONS[self.subject].default
+            fix = f"Change `{self.subject}`" if self.covers(default) else f"Set `{self.subject}: {spell(default)}`"
+        if self.key == LABEL_TYPE:
+            return f"{what} cannot work where the labels are {LABELS[found]}: {self.why}. {fix}."
+        other = either(f"`{self.key}: {spell(value)}`" for value in self.allowed)
+        return f"{what} cannot work with `{self.key}: {spell(found)}`: {self.why}. {fix}, or use {other}."
+
+
+def only(subject: str, *values: Any, why: str, when: Callable[[Any], bool] | None = None, **needed: Any) -> list[Only]:
+    """The rules for these values of the subject, for those that `when` picks, or else for all but its default.
+
+    Each further argument is a key, with the value that it must have or a tuple of those that it may.
+    """
+
+    def covers(value: Any) -> bool:
+        if when:
+            return when(value)
+        return value in values if values else value != OPTIONS[subject].default
+
+    allowed = {key: value if isinstance(value, tuple) else (value,) for key, value in needed.items()}
+    return [Only(subject, covers, key, each, why) for key, each in allowed.items()]
+
+
+# fmt: off
+RULES = [
+    *only(MODEL, "label-propagation", task="nodes", label_type="class",
+          why="it spreads the classes of the training nodes"),
+    *only("contrast_weight", task="nodes", label_type="class", why="the contrastive loss draws nodes from each class"),
+    *only("self_training", task="nodes", label_type="class", why="its targets are the nodes' predicted classes"),
+]
+# fmt: on
+
+
+def broken_rules(values: Options) -> Iterator[Only]:
+    """`values` has a run's options, and its `LABEL_TYPE` if that is known. A subject's first rule speaks for all."""
+    refused = set()
+    for rule in RULES:
+        if rule.subject not in refused and rule.is_broken(values):
+            refused.add(rule.subject)
+            yield rule
+
+
+def suits(values: Mapping[str, Any]) -> bool:
+    return not any(broken_rules(values))
