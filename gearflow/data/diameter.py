@@ -1,11 +1,16 @@
 """The diameter of a connected graph from a few breadth-first searches."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 FEWEST_SEARCHES = 128
 SEARCH_WORK = 100_000_000
+COMPILED_FROM = 500_000
+"""Edge ends, from which the compiled search repays the time to load numba."""
 
 
 def search_limit(adjacency: csr_array) -> int:
@@ -22,7 +27,7 @@ def diameter_bounds(adjacency: csr_array, searches: int) -> tuple[int, int]:
     bounding method of Takes and Kosters (2011), with the maximum narrowed to open nodes.
     """
     nodes = adjacency.shape[0]
-    graph = adjacency.astype(np.float64)  # SciPy would otherwise convert it for every search
+    hops_from = _searcher(adjacency)
     tie_break = 1 / (2.0 + np.diff(adjacency.indptr))  # among equals, a hub is central and a leaf remote
     reach_at_most = np.full(nodes, nodes - 1)
     eccentricity_at_least = np.zeros(nodes)
@@ -34,7 +39,7 @@ def diameter_bounds(adjacency: csr_array, searches: int) -> tuple[int, int]:
             start = np.where(is_open, reach_at_most + tie_break, -1).argmax()
         else:
             start = (eccentricity_at_least + tie_break).argmin()
-        hops = hops_from(graph, int(start))
+        hops = hops_from(int(start))
         eccentricity = int(hops.max())
         longest = max(longest, eccentricity)
         np.maximum(eccentricity_at_least, np.maximum(hops, eccentricity - hops), out=eccentricity_at_least)
@@ -46,7 +51,15 @@ def diameter_bounds(adjacency: csr_array, searches: int) -> tuple[int, int]:
     return longest, int(reach_at_most[is_open].max())
 
 
-def hops_from(adjacency: csr_array, start: int) -> np.ndarray:
+def _searcher(adjacency: csr_array) -> Callable[[int], np.ndarray]:
+    if adjacency.nnz < COMPILED_FROM:
+        return partial(_depths, adjacency.astype(np.float64))  # SciPy would otherwise convert it for every search
+    from gearflow.ops.cpu.traversal import hops_from
+
+    return partial(hops_from, adjacency)
+
+
+def _depths(adjacency: csr_array, start: int) -> np.ndarray:
     """Every node's distance from `start`: its depth in the search tree, found by jumping to ever further ancestors."""
     _, ancestor = breadth_first_order(adjacency, start, directed=True)
     ancestor = ancestor.astype(np.intp)

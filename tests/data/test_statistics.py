@@ -20,8 +20,10 @@ SHAPES = {
 }
 
 
+@pytest.mark.parametrize("compiled_from", [0, diameter.COMPILED_FROM])
 @pytest.mark.parametrize("name", SHAPES)
-def test_the_bounds_always_hold_and_end_at_the_diameter(name, make_graph):
+def test_the_bounds_always_hold_and_end_at_the_diameter(name, compiled_from, make_graph, monkeypatch):
+    monkeypatch.setattr(diameter, "COMPILED_FROM", compiled_from)
     shape = SHAPES[name]
     adjacency, exact = make_graph(list(shape.edges), nodes=len(shape)).adjacency, nx.diameter(shape)
     for searches in (1, 2, 3, 6):

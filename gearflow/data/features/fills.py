@@ -38,17 +38,10 @@ def neighbour_mean(adjacency: csr_array) -> Fill:
 
 def propagation(adjacency: csr_array) -> Fill:
     """Feature propagation (Rossi et al., 2022): X ← D^-1/2 (A + I) D^-1/2 X, then restore the visible entries."""
-    looped = adjacency + sparse.eye_array(adjacency.shape[0], dtype=np.float32)
-    scale = sparse.diags_array(looped.sum(axis=1) ** -0.5)
-    smooth = (scale @ looped @ scale).tocsr()
+    from gearflow.ops.cpu.traversal import diffused  # numba is slow to import, and the other fills do without
 
-    def fill(values: np.ndarray, absent: np.ndarray) -> np.ndarray:
-        free = absent.astype(np.float32)
-        filled = values
-        for _ in range(PROPAGATION_STEPS):
-            filled = smooth @ filled
-            filled *= free
-            filled += values
-        return filled
-
-    return fill
+    smooth = adjacency + sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+    scale = smooth.sum(axis=1) ** -0.5
+    smooth.data *= np.repeat(scale, np.diff(smooth.indptr))
+    smooth.data *= scale[smooth.indices]
+    return lambda values, absent: diffused(smooth, values, absent, PROPAGATION_STEPS)
