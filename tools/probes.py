@@ -26,6 +26,7 @@ from gearflow.runs.search import search
 from gearflow.tasks.transforms import transformed
 from gearflow.training.diagnostics import diagnose
 from gearflow.training.loop import train
+from tools import collection_probes
 from tools.layer_probes import layer_values
 
 NODES = 60
@@ -251,6 +252,8 @@ def probes() -> dict[str, Probe]:
     found["own table, random"] = fitted(split="random")
     found["own table, by time"] = fitted(split={"time": "day", **shares}, inductive=True)
     found["own table, by group"] = fitted(split={"group": "site", **shares})
+    for name, (parts, arrays) in collection_probes.PROBES.items():
+        found[name] = Probe(parts, lambda arrays=arrays: summary(*arrays()))
     found["structural features"] = read("files", _without_features)
     found["diameter"] = Probe([("statistics", "diameter")], lambda: [statistics(graph())["diameter"]])
     others = [("statistics", name) for name in PARTS["statistics"]]

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from gearflow.catalogue.options import Data
-from gearflow.common.text import printable
+from gearflow.common.text import printable, spell
 from gearflow.data.columns.column import listed
 from gearflow.data.graph import PUBLIC, Graph
 from gearflow.data.statistics import statistics
 from gearflow.errors import InputError
 from gearflow.tasks.fit import select
-from gearflow.tasks.splits import Split, column_named, meaning, split_nodes, written
+from gearflow.tasks.splits import Split, column_named, meaning, split_nodes
 
 MOST_CLASSES_SHOWN = 60
 _IN_WORDS = {PUBLIC: "the dataset's own", "random": "60/20/20 within each class"}
@@ -80,8 +80,8 @@ def _facts(graph: Graph) -> list[str]:
 
 def _split_name(graph: Graph, split: Split) -> str:
     if split != "auto":
-        return written(split)
-    meant = written(meaning(graph, split))
+        return spell(split)
+    meant = spell(meaning(graph, split))
     return f"auto ({_IN_WORDS.get(meant, meant)})"
 
 

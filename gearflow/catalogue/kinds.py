@@ -255,6 +255,7 @@ class Split(Kind):
         {"column": Anything()},
         {"time": Anything(), "train": SHARE, "validation": SHARE},
         {"group": Anything(), "train": SHARE, "validation": SHARE},
+        {"scaffold": Flag(), "train": SHARE, "validation": SHARE},
     )
 
     def check(self, value: Any) -> Any:
@@ -269,6 +270,8 @@ class Split(Kind):
             except Invalid as error:
                 raise Invalid(f"has a `{key}` that {error}") from None
         split |= {key: spell(split[key]) for key in self.COLUMNS if key in split}
+        if split.get("scaffold") is False:
+            del split["scaffold"]
         if "train" in split:
             total = round(split["train"] + split["validation"] + split.get("holdout", 0), 9)
             # Held-out nodes are test nodes, so with them the shares may fill the graph.

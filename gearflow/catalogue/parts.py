@@ -43,7 +43,7 @@ PARTS: dict[str, dict[str, Part]] = {
     "batching": {"full": Part("tasks.whole_graph:WholeGraph")},
     "split": {
         form: Part("tasks.splits")
-        for form in ("auto", "public", "random", "time", "group", "train", "per_class", "folds", "column")
+        for form in ("auto", "public", "random", "time", "group", "scaffold", "train", "per_class", "folds", "column")
     },
     "sight": {"inductive": Part("tasks.inductive:visible")},
     "missing": {"entries": Part("data.features.masks"), "nodes": Part("data.features.masks")},

@@ -66,6 +66,7 @@ RULES = [
           why="it spreads the classes of the training nodes"),
     *only("contrast_weight", task="nodes", label_type="class", why="the contrastive loss draws nodes from each class"),
     *only("self_training", task="nodes", label_type="class", why="its targets are the nodes' predicted classes"),
+    *only("split", when=lambda split: "scaffold" in split, task="graphs", why="only molecules have scaffolds"),
 ]
 # fmt: on
 

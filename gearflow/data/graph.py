@@ -62,6 +62,10 @@ class Graph:
     `ids`, `splits` and `cells` have an entry for each graph and not for each node."""
     edge_features: np.ndarray | None = None
     """float32, a row for each stored entry of `adjacency`."""
+    molecules: np.ndarray | None = None
+    """Of a collection of molecules, a number for each graph that repeats of one molecule share."""
+    scaffolds: np.ndarray | None = None
+    """The same for molecules with one framework of rings."""
 
     def part(self, nodes: np.ndarray) -> "Graph":
         """These nodes, in ascending order, and the edges among them."""
@@ -88,6 +92,11 @@ class Graph:
     @property
     def nodes(self) -> int:
         return self.adjacency.shape[0]
+
+    @property
+    def unit(self) -> str:
+        """What has a label, for messages."""
+        return "node" if self.membership is None else "graph"
 
     @property
     def labelled(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Dividing the labelled nodes into training, validation and test nodes."""
+"""Dividing the labelled nodes, or the labelled graphs of a collection, into training, validation and test parts."""
 
 import json
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ import numpy as np
 
 from gearflow.common.seeds import stream
 from gearflow.common.suggestions import suggest
+from gearflow.common.text import spell
 from gearflow.data.graph import PUBLIC, TEST, TRAIN, UNUSED, VALIDATION, Graph
 from gearflow.errors import InputError
 
@@ -16,14 +17,15 @@ Split = str | Mapping[str, Any]
 
 
 def split_nodes(graph: Graph, split: Split, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The sorted training, validation and test nodes under the option `split`. Only labelled nodes take part."""
-    parts = np.where(graph.labels >= 0, all_parts(graph, meaning(graph, split), seed), UNUSED)
+    """The sorted training, validation and test nodes, or graphs, under the option `split`. All have a label."""
+    parts = np.where(graph.labelled, all_parts(graph, meaning(graph, split), seed), UNUSED)
     train, validation, test = (np.flatnonzero(parts == part) for part in (TRAIN, VALIDATION, TEST))
     for name, members in (("training", train), ("validation", validation)):
         if not len(members):
             raise InputError(
-                f"split: {written(split)} leaves no {name} node among {(graph.labels >= 0).sum():,} labelled nodes. "
-                "Label or mark more nodes, or choose another split, such as {train: 0.6, validation: 0.2}."
+                f"split: {spell(split)} leaves no {name} {graph.unit} among {graph.labelled.sum():,} labelled "
+                f"{graph.unit}s. Label or mark more {graph.unit}s, or choose another split, such as "
+                "{train: 0.6, validation: 0.2}."
             )
     return train, validation, test
 
@@ -37,8 +39,8 @@ def meaning(graph: Graph, split: Split) -> Split:
     by_time = time_splits(graph)
     if len(by_time) > 1:
         raise InputError(
-            "split: several columns date the nodes, and a random split would test on the past. Write split: "
-            f"{' or '.join(map(written, by_time[:4]))}, or split: random if the order does not matter."
+            f"split: several columns date the {graph.unit}s, and a random split would test on the past. Write split: "
+            f"{' or '.join(map(spell, by_time[:4]))}, or split: random if the order does not matter."
         )
     return by_time[0] if by_time else "random"
 
@@ -67,7 +69,9 @@ def column_named(graph: Graph, name: str) -> str:
     if found := name if name in names else {other.casefold(): other for other in names}.get(name.casefold()):
         return found
     advice = suggest(name, names) if names else "Choose another split."
-    raise InputError(f"split: the nodes have no column '{name}' with one value each, beside ids and labels. {advice}")
+    raise InputError(
+        f"split: the {graph.unit}s have no column '{name}' with one value each, beside ids and labels. {advice}"
+    )
 
 
 def held_out(graph: Graph, share: float) -> np.ndarray:
@@ -75,35 +79,56 @@ def held_out(graph: Graph, share: float) -> np.ndarray:
     if not share:
         return np.empty(0, np.int64)
     order = _shuffled(graph, 0, "holdout")
-    return np.sort(order[: round(share * len(order))])
+    return np.flatnonzero(graph.labelled & np.isin(_originals(graph), order[: round(share * len(order))]))
 
 
 def all_parts(graph: Graph, split: Split, seed: int) -> np.ndarray:
     """Each node's part, under any split but `auto`. Only some splits give one without a label a part that counts."""
     if isinstance(split, str):
-        if split == "random":
-            return _within_classes(graph, _shuffled(graph, seed, "split"), validation=0.2, test=0.2)
-        return _given(graph, None, seed)
+        return _drawn(graph, {}, seed) if split == "random" else _given(graph, None, seed)
     if "column" in split:
         return _given(graph, str(split["column"]), seed)
     if "time" in split:
         return _by_time(graph, split)
     if "group" in split:
         return _by_group(graph, split, seed)
+    if "scaffold" in split:
+        return _by_scaffold(graph, split, seed)
+    return _drawn(graph, split, seed)
+
+
+def _drawn(graph: Graph, split: Mapping[str, Any], seed: int) -> np.ndarray:
+    """The repeats of a molecule go where the first goes, or a model would be tested on what it has trained on."""
     if "folds" in split:
-        return _fold(graph, split["folds"], seed)
-    if "per_class" in split:
-        return _per_class(graph, split["per_class"], split["validation"], seed)
-    return _shares(graph, split["train"], split["validation"], split.get("holdout", 0.0), seed)
+        parts = _fold(graph, split["folds"], seed)
+    elif "per_class" in split:
+        parts = _per_class(graph, split["per_class"], split["validation"], seed)
+    elif "train" in split:
+        parts = _shares(graph, split["train"], split["validation"], split.get("holdout", 0.0), seed)
+    else:
+        parts = _within_classes(graph, _shuffled(graph, seed, "split"), validation=0.2, test=0.2)
+    return parts[_originals(graph)]
+
+
+def _originals(graph: Graph) -> np.ndarray:
+    """For each labelled molecule, the first labelled one that is the same. Anything else stands for itself."""
+    originals = np.arange(len(graph.labels))
+    if graph.molecules is not None:
+        known = originals[graph.labelled]
+        _, first, molecule = np.unique(graph.molecules[known], return_index=True, return_inverse=True)
+        originals[known] = known[first][molecule]
+    return originals
 
 
 def _shuffled(graph: Graph, seed: int, purpose: str) -> np.ndarray:
-    """The labelled nodes, in an order that does not depend on their classes."""
-    order = np.random.default_rng(stream(seed, purpose)).permutation(graph.nodes)
-    return order[graph.labels[order] >= 0]
+    """The labelled examples without repeats, in an order that does not depend on their classes."""
+    order = np.random.default_rng(stream(seed, purpose)).permutation(len(graph.labels))
+    return order[graph.labelled[order] & (_originals(graph)[order] == order)]
 
 
 def _by_class(graph: Graph, order: np.ndarray) -> list[np.ndarray]:
+    if graph.label_type != "class":
+        return [order]
     labels = graph.labels[order]
     ends = np.cumsum(np.bincount(labels, minlength=graph.classes))
     return np.split(order[np.argsort(labels, kind="stable")], ends[:-1])
@@ -129,7 +154,7 @@ def _shares(graph: Graph, train: float, validation: float, holdout: float, seed:
     order = _shuffled(graph, seed, "split")
     labelled = len(order)
     order = order[~np.isin(order, held_out(graph, holdout))]
-    parts = np.full(graph.nodes, TEST)
+    parts = np.full(len(graph.labels), TEST)
     parts[order[: round((train + validation) * labelled)]] = VALIDATION
     parts[order[: round(train * labelled)]] = TRAIN
     return parts
@@ -139,8 +164,9 @@ def _by_time(graph: Graph, split: Mapping[str, Any]) -> np.ndarray:
     name = column_named(graph, split["time"])
     if graph.encoding["columns"][name] == "category":
         raise InputError(
-            f"split: column '{name}' does not hold only dates or only numbers, so it cannot order the nodes. Mend it, "
-            "or state `dates` if they are written as 01/02/2024. Without `ignore`, `gearflow inspect` names the cell."
+            f"split: column '{name}' does not hold only dates or only numbers, so it cannot order the {graph.unit}s. "
+            "Mend it, or state `dates` if they are written as 01/02/2024. Without `ignore`, `gearflow inspect` names "
+            "the cell."
         )
     return _in_order(graph, graph.column(name), split, f"times in '{name}'")
 
@@ -149,17 +175,32 @@ def _by_group(graph: Graph, split: Mapping[str, Any], seed: int) -> np.ndarray:
     """A node with an empty cell is a group of its own."""
     name = column_named(graph, split["group"])
     _, first, group = np.unique(graph.column(name), return_index=True, return_inverse=True, equal_nan=False)
-    place = np.random.default_rng(stream(seed, "groups")).permutation(graph.nodes)
+    place = np.random.default_rng(stream(seed, "groups")).permutation(len(graph.labels))
     return _in_order(graph, place[first][group].astype(np.float64), split, f"groups in '{name}'")
+
+
+def _by_scaffold(graph: Graph, split: Mapping[str, Any], seed: int) -> np.ndarray:
+    """The scaffolds in a random order, as in Chemprop's balanced split.
+
+    One that would fill half the validation or test set trains. The molecules without a ring are often such a one.
+    """
+    if graph.scaffolds is None:
+        raise InputError("split: only molecules have scaffolds. Give the dataset as `smiles`, or split by `group`.")
+    sizes = np.bincount(graph.scaffolds, graph.labelled)
+    smaller_part = min(split["validation"], 1 - split["train"] - split["validation"]) * sizes.sum()
+    place = np.random.default_rng(stream(seed, "scaffolds")).permutation(len(sizes)).astype(np.float64)
+    large = sizes > smaller_part / 2
+    place[large] -= len(sizes) * sizes[large]  # the largest first
+    return _in_order(graph, place[graph.scaffolds], split, "scaffolds")
 
 
 def _in_order(graph: Graph, keys: np.ndarray, split: Mapping[str, Any], what: str) -> np.ndarray:
     """Cut as near to the shares as can be without parting equal keys. A node whose key is NaN is in no part."""
-    distinct, counts = np.unique(keys[(graph.labels >= 0) & ~np.isnan(keys)], return_counts=True)
+    distinct, counts = np.unique(keys[graph.labelled & ~np.isnan(keys)], return_counts=True)
     if len(distinct) < 3:
         raise InputError(
-            f"split: the labelled nodes have {len(distinct)} different {what}, and training, validation and the test "
-            "need one each. Choose another column, or split: random."
+            f"split: the labelled {graph.unit}s have {len(distinct)} different {what}, and training, validation and "
+            "the test need one each. Choose another column, or split: random."
         )
     shares = np.cumsum(counts) / counts.sum()
     last_trained = int(np.abs(shares[:-2] - split["train"]).argmin())
@@ -171,7 +212,7 @@ def _in_order(graph: Graph, keys: np.ndarray, split: Mapping[str, Any], what: st
 
 def _within_classes(graph: Graph, order: np.ndarray, validation: float, test: float) -> np.ndarray:
     """Shares of each class. A tiny class serves training first, then validation."""
-    parts = np.full(graph.nodes, TEST)
+    parts = np.full(len(graph.labels), TEST)
     for members in _by_class(graph, order):
         size = len(members)
         tested = min(max(round(test * size), 1 if test else 0), max(size - 2, 0))
@@ -185,7 +226,7 @@ def _fold(graph: Graph, folds: int, seed: int) -> np.ndarray:
     """Seeds 0 to K-1 test on the K folds of one division, the next K seeds on those of another, and so on."""
     order = _shuffled(graph, seed // folds, "folds")
     if folds > len(order):
-        raise InputError(f"split: {folds} folds need more than {len(order)} labelled nodes. Use fewer folds.")
+        raise InputError(f"split: {folds} folds need more than {len(order)} labelled {graph.unit}s. Use fewer folds.")
     classes = _by_class(graph, order)
     if graph.fit_by_task:  # whatever their names
         classes.sort(key=lambda members: members[:1].tolist())
@@ -195,24 +236,22 @@ def _fold(graph: Graph, folds: int, seed: int) -> np.ndarray:
 
 
 def _per_class(graph: Graph, per_class: int, validation: int, seed: int) -> np.ndarray:
+    if graph.label_type != "class":
+        raise InputError("split: `per_class` is for labels that are one class each. Split by shares.")
     order = _shuffled(graph, seed, "split")
-    parts = np.full(graph.nodes, TEST)
+    parts = np.full(len(graph.labels), TEST)
     for name, members in zip(graph.class_names, _by_class(graph, order), strict=True):
         if len(members) < per_class:
             raise InputError(
-                f"split: per_class is {per_class}, but class '{name}' has {len(members)} labelled nodes. "
+                f"split: per_class is {per_class}, but class '{name}' has {len(members)} labelled {graph.unit}s. "
                 "Lower it, or split by shares."
             )
         parts[members[:per_class]] = TRAIN
     rest = order[parts[order] == TEST]
     if len(rest) < validation:
         raise InputError(
-            f"split: validation is {validation}, but training leaves {len(rest)} labelled nodes. Lower one of them."
+            f"split: validation is {validation}, but training leaves {len(rest)} labelled {graph.unit}s. "
+            "Lower one of them."
         )
     parts[rest[:validation]] = VALIDATION
     return parts
-
-
-def written(split: Split) -> str:
-    """A split as a spec writes it."""
-    return split if isinstance(split, str) else "{" + ", ".join(f"{key}: {split[key]}" for key in split) + "}"
