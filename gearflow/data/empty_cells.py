@@ -9,10 +9,11 @@ from typing import TypeAlias, TypedDict
 import numpy as np
 
 from gearflow.data.matrices import Matrix
+from gearflow.data.on_disk import built
 
 
 class Span(TypedDict):
-    """The features from `start` up to `stop` are gaps on these nodes."""
+    """The features from `start` up to `stop` are gaps on these nodes, which are in ascending order."""
 
     nodes: np.ndarray
     start: int
@@ -45,12 +46,18 @@ def gaps_in(empty: EmptyCells, nodes: int, features: np.ndarray) -> np.ndarray:
 
 
 def with_gaps(matrix: Matrix, empty: EmptyCells) -> tuple[Matrix, EmptyCells]:
-    """The matrix, which is marked in place if it is dense, and the gaps that it does not mark."""
+    """The matrix, with NaN in these gaps if it is dense, and the gaps that it does not mark."""
     if not isinstance(matrix, np.ndarray):
         return matrix, empty
-    for span in empty.values():
-        matrix[span["nodes"], span["start"] : span["stop"]] = np.nan
-    return matrix, {}
+
+    def marked(rows: slice) -> np.ndarray:
+        piece = matrix[rows].copy()
+        for span in empty.values():
+            first, last = np.searchsorted(span["nodes"], (rows.start, rows.stop))
+            piece[span["nodes"][first:last] - rows.start, span["start"] : span["stop"]] = np.nan
+        return piece
+
+    return built(matrix.shape, marked) if empty else matrix, {}
 
 
 def among(empty: EmptyCells, nodes: np.ndarray) -> EmptyCells:

@@ -12,7 +12,7 @@ from gearflow.errors import InputError
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 _MEMORY_PER_BYTE = {
-    ".npy": 2,
+    ".npy": 1,
     ".npz": 2,
     ".parquet": 2,
     ".pq": 2,

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from gearflow.data.on_disk import built, summed
+
 Matrix: TypeAlias = csr_array | np.ndarray
 
 SPARSE_BELOW = 0.25
@@ -47,11 +49,19 @@ def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
     """Join blocks of columns, without making a mostly-zero result dense on the way."""
     if _mostly_zero(blocks):
         return canonical(sparse.hstack([sparse.csc_array(block) for block in blocks], format="csc"))
-    return np.ascontiguousarray(np.hstack([dense(block) for block in blocks], dtype=np.float32))
+    shape = blocks[0].shape[0], sum(block.shape[1] for block in blocks)
+    joined = built(shape, lambda rows: np.hstack([dense(block[rows]) for block in blocks], dtype=np.float32))
+    return np.ascontiguousarray(joined)
+
+
+def columns_of(matrix: Matrix, columns: np.ndarray) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return built((len(matrix), len(columns)), lambda rows: matrix[rows, columns])
+    return matrix[:, columns]
 
 
 def _mostly_zero(blocks: Sequence[Matrix]) -> bool:
-    nonzeros = sum(np.count_nonzero(stored(block)) for block in blocks)
+    nonzeros = sum(summed(stored(block), np.count_nonzero) for block in blocks)
     return bool(nonzeros < SPARSE_BELOW * sum(block.shape[0] * block.shape[1] for block in blocks))
 
 

@@ -11,6 +11,7 @@ from gearflow.data.empty_cells import gap_count
 from gearflow.data.features.selection import Selection
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import row_of_entries, stored
+from gearflow.data.on_disk import summed
 
 
 def statistics(graph: Graph) -> dict[str, Any]:
@@ -58,5 +59,5 @@ def homophily(graph: Graph) -> float | None:
 
 def missing_share(graph: Graph) -> float:
     """The share of feature entries that are gaps in the data itself."""
-    gaps = np.isnan(stored(graph.features)).sum() + gap_count(graph.empty_cells)
+    gaps = summed(stored(graph.features), lambda values: np.isnan(values).sum()) + gap_count(graph.empty_cells)
     return float(gaps / (graph.nodes * graph.features.shape[1]))

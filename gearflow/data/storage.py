@@ -1,19 +1,31 @@
-"""Graphs and tasks on disk: one NumPy archive each, checked by its CRCs, with no pickle."""
+"""Graphs and tasks on disk: one NumPy archive each, checked by its CRCs, with no pickle.
+
+A large matrix is checked like the rest, and then mapped where it lies in the archive.
+"""
 
 import json
+import struct
 import zipfile
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from gearflow.common.files import atomic
+from gearflow.data.on_disk import mapped_npy
 
 FORMAT = 1
 _CSR_PARTS = ("data", "indices", "indptr")
+_ALIGNMENT = 64
+_HEADER = struct.Struct("<26xHH")
+"""What precedes a zip member's name and extra fields, and ends in the lengths of both."""
+_EXTRA = struct.Struct("<HH")
+"""An extra field's kind and length."""
+_PADDING, _ZIP64_BYTES = 0xD935, 20
+_CHECKED_AT_ONCE = 2**20
 
 Stored = TypeVar("Stored")
 
@@ -43,7 +55,7 @@ def save(value: Any, path: Path) -> None:
     contents = {"format": FORMAT, "fields": pack({field.name: getattr(value, field.name) for field in fields(value)})}
     arrays["contents"] = np.frombuffer(json.dumps(contents).encode(), np.uint8)
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, **arrays)
+        _write_arrays(file, arrays)
 
 
 def load(kind: type[Stored], path: Path) -> Stored:
@@ -60,7 +72,7 @@ def load(kind: type[Stored], path: Path) -> Stored:
 
     with path.open("rb") as file:
         try:
-            arrays = _read_arrays(zipfile.ZipFile(file))
+            arrays = _read_arrays(file)
             return kind(**unpack(json.loads(arrays["contents"].tobytes())["fields"]))
         except MemoryError:
             raise
@@ -68,10 +80,27 @@ def load(kind: type[Stored], path: Path) -> Stored:
             raise CorruptFile(f"{path} is damaged: {error}") from error
 
 
-def _read_arrays(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
-    arrays = {}
-    for name in archive.namelist():
-        with archive.open(name) as member:
-            arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
-            member.read()  # the CRC is checked at the member's end, which a damaged shape would stop short of
+def _write_arrays(file: IO[bytes], arrays: Mapping[str, np.ndarray]) -> None:
+    """As `np.savez` does, but with each array aligned in the file."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            gap = -(file.tell() + _HEADER.size + len(entry.filename) + _EXTRA.size + _ZIP64_BYTES) % _ALIGNMENT
+            entry.extra = _EXTRA.pack(_PADDING, gap) + bytes(gap)
+            with archive.open(entry, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array)
+
+
+def _read_arrays(file: IO[bytes]) -> dict[str, np.ndarray]:
+    archive, arrays = zipfile.ZipFile(file), {}
+    for entry in archive.infolist():
+        file.seek(entry.header_offset)
+        start = entry.header_offset + _HEADER.size + sum(_HEADER.unpack(file.read(_HEADER.size)))
+        array = mapped_npy(file, start) if entry.compress_type == zipfile.ZIP_STORED else None
+        with archive.open(entry) as member:
+            if array is None:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+            while member.read(_CHECKED_AT_ONCE):  # the CRC is checked at the member's end
+                pass
+        arrays[entry.filename.removesuffix(".npy")] = array
     return arrays

@@ -14,6 +14,7 @@ from gearflow.data.columns.numbers import NO_VALUE, as_days, as_numbers, require
 from gearflow.data.columns.text import is_free_text, word_counts
 from gearflow.data.graph import numbered
 from gearflow.data.matrices import Matrix, stored
+from gearflow.data.on_disk import changed, summed
 from gearflow.errors import InputError
 
 MOST_INDICES = 1_000_000
@@ -116,9 +117,11 @@ def _number(column: Column, numbers: np.ndarray, kind: str) -> Block:
 
 
 def _matrix(column: Column) -> Block:
+    matrix = column.values
     with np.errstate(over="ignore"):
-        matrix = column.values.astype(np.float32)
-    if np.isinf(stored(matrix)).any():
+        is_dense = isinstance(matrix, np.ndarray)
+        matrix = changed(matrix, lambda x: x.astype(np.float32)) if is_dense else matrix.astype(np.float32)
+    if summed(stored(matrix), lambda values: np.isinf(values).sum()):
         row, at = (int(places[0]) for places in (abs(matrix) == np.inf).nonzero())
         raise InputError(
             f"{column.path}, {column.name}[{column.rows[row]}, {at}]: {column.values[row, at]} is infinite, or too "

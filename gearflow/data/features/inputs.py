@@ -13,10 +13,21 @@ from gearflow.data.empty_cells import EmptyCells, gaps_by_feature, gaps_in
 from gearflow.data.features import scaling
 from gearflow.data.features.masks import Mask
 from gearflow.data.graph import Graph
-from gearflow.data.matrices import Matrix, column_means, compact, dense, row_of_entries, side_by_side, stored
+from gearflow.data.matrices import (
+    Matrix,
+    column_means,
+    columns_of,
+    compact,
+    dense,
+    row_of_entries,
+    side_by_side,
+    stored,
+)
+from gearflow.data.on_disk import built, changed, column_counts, summed
 from gearflow.errors import InputError
 
 _COLUMNS_AT_ONCE = 64
+_COLUMNS_OF_MANY_NODES, _MANY_NODES = 16, 500_000  # a fill holds several copies of the columns that it works on
 _LARGEST = 1e15  # optimisers and norms add up squares, and float32 ends at 3e38
 
 
@@ -70,16 +81,15 @@ class _Scaled:
 
     def block(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """These columns, with 0 for each entry that is absent, and flags for those."""
-        values = np.ascontiguousarray(dense(self.by_column[:, columns]))
+        values = np.ascontiguousarray(dense(columns_of(self.by_column, columns)))
         absent = np.isnan(values) | self.mask.block(columns) | gaps_in(self.empty, self.mask.nodes, columns)
-        values[absent] = 0
-        return values, absent
+        return np.where(absent, 0, values), absent
 
 
 def _refuse_huge(features: Matrix, graph: Graph, method: str) -> None:
-    values = stored(features).ravel()
-    huge = np.flatnonzero((values > _LARGEST) | (values < -_LARGEST))
-    if len(huge):
+    if summed(stored(features), lambda values: (np.abs(values) > _LARGEST).sum()):
+        values = stored(features).ravel()
+        huge = np.flatnonzero(np.abs(values) > _LARGEST)
         column = huge[0] % features.shape[1] if isinstance(features, np.ndarray) else features.indices[huge[0]]
         raise InputError(
             f"the feature {graph.feature_names[column]} reaches {values[huge[0]]:.0e} under scaling: {method}, and "
@@ -88,9 +98,12 @@ def _refuse_huge(features: Matrix, graph: Graph, method: str) -> None:
 
 
 def _hidden(features: Matrix, mask: Mask) -> Matrix:
-    """A copy with NaN for every stored value that is hidden, so that no later step can read one."""
+    """With NaN for every stored value that is hidden, so that no later step can read one."""
+    if not mask.rate:
+        return features
     if isinstance(features, np.ndarray):
-        return np.where(mask.block(np.arange(mask.width)), np.float32("nan"), features)
+        columns = np.arange(mask.width)
+        return built(features.shape, lambda rows: np.where(mask.block(columns, rows), np.nan, features[rows]))
     features = features.copy()
     features.data[mask.at(row_of_entries(features), features.indices)] = np.nan
     return features
@@ -101,7 +114,7 @@ def _hidden_zeros(features: Matrix, empty: EmptyCells, mask: Mask, columns: np.n
     counts = np.zeros(mask.width, np.int64)
     if not isinstance(features, np.ndarray) and mask.rate:
         marked = features.indices[mask.at(row_of_entries(features), features.indices)]
-        for block in _blocks(columns):
+        for block in _blocks(columns, mask.nodes):
             counts[block] = (mask.block(block) & ~gaps_in(empty, mask.nodes, block)).sum(axis=0)
         counts[columns] -= np.bincount(marked, minlength=mask.width)[columns]
     return counts
@@ -109,16 +122,8 @@ def _hidden_zeros(features: Matrix, empty: EmptyCells, mask: Mask, columns: np.n
 
 def _filled(scaled: _Scaled, graph: Graph, method: str, first: _Scaled) -> Matrix:
     features, mask = scaled.features, scaled.mask
-    gaps = np.isnan(stored(features))
-    if method == "zero" or mask.rate == 1 or not (mask.rate or graph.empty_cells or gaps.any()):
-        stored(features)[gaps] = 0
-        return compact(features)
-
-    if mask.rate:
-        patchy = np.arange(mask.width)
-    else:
-        patchy = np.flatnonzero(gaps.any(0)) if isinstance(features, np.ndarray) else np.unique(features.indices[gaps])
-        patchy = np.union1d(patchy, np.flatnonzero(gaps_by_feature(graph.empty_cells, mask.width)))
+    if method == "zero" or mask.rate == 1 or not len(patchy := _with_gaps(scaled)):
+        return compact(_zeros_for_gaps(features))
     if mask.nodes * len(patchy) > MAX_ENTRIES:
         raise InputError(
             f"fill: {method} would fill a table of {mask.nodes:,} nodes by {len(patchy):,} features, and the limit is "
@@ -126,17 +131,39 @@ def _filled(scaled: _Scaled, graph: Graph, method: str, first: _Scaled) -> Matri
         )
     fill = part("fill", method)(graph.adjacency)
     whole = np.setdiff1d(np.arange(mask.width), patchy)
-    blocks = [scaled.by_column[:, whole]]
-    for block in _blocks(patchy):
+    blocks = [columns_of(scaled.by_column, whole)]
+    for block in _blocks(patchy, mask.nodes):
         values, absent = scaled.block(block)
         if method == "mean" and scaled is not first:  # the other fills learn nothing: they read a node's neighbours
-            blocks.append(compact(np.where(absent, column_means(*first.block(block)), values)))
+            values = np.where(absent, column_means(*first.block(block)), values)
         else:
-            blocks.append(compact(fill(values, absent)))
+            values = fill(values, absent)
+        blocks.append(compact(built(values.shape, values.__getitem__)))
     filled = side_by_side(blocks)
-    return compact(filled[:, np.argsort(np.concatenate([whole, patchy]))]) if len(whole) else filled
+    return compact(columns_of(filled, np.argsort(np.concatenate([whole, patchy])))) if len(whole) else filled
 
 
-def _blocks(columns: np.ndarray) -> Iterator[np.ndarray]:
-    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
-        yield columns[start : start + _COLUMNS_AT_ONCE]
+def _with_gaps(scaled: _Scaled) -> np.ndarray:
+    """The columns that may have an absent entry."""
+    features, width = scaled.features, scaled.mask.width
+    if scaled.mask.rate:
+        return np.arange(width)
+    if isinstance(features, np.ndarray):
+        marked = column_counts(features, np.isnan)
+    else:
+        marked = np.bincount(features.indices[np.isnan(features.data)], minlength=width)
+    return np.flatnonzero(marked + gaps_by_feature(scaled.empty, width))
+
+
+def _zeros_for_gaps(features: Matrix) -> Matrix:
+    if isinstance(features, np.ndarray):
+        return changed(features, lambda x: np.where(np.isnan(x), 0, x))
+    features = features.copy()
+    features.data[np.isnan(features.data)] = 0
+    return features
+
+
+def _blocks(columns: np.ndarray, nodes: int) -> Iterator[np.ndarray]:
+    step = _COLUMNS_AT_ONCE if nodes < _MANY_NODES else _COLUMNS_OF_MANY_NODES
+    for start in range(0, len(columns), step):
+        yield columns[start : start + step]

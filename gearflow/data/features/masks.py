@@ -39,11 +39,11 @@ class Mask:
             return np.broadcast_to(self._hidden_rows[rows], np.broadcast_shapes(rows.shape, columns.shape))
         return splitmix(self._seed, rows.astype(np.int64) * self.width + columns) < np.uint64(int(self.rate * 2**64))
 
-    def block(self, columns: np.ndarray) -> np.ndarray:
-        """The mask of these columns on all nodes, made in pieces that fit in the processor's cache."""
-        hidden = np.empty((self.nodes, len(columns)), bool)
+    def block(self, columns: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """The mask of these columns, made in pieces that fit in the processor's cache."""
+        nodes = np.arange(*rows.indices(self.nodes))
+        hidden = np.empty((len(nodes), len(columns)), bool)
         step = max(1, _ENTRIES_AT_ONCE // max(1, len(columns)))
-        for start in range(0, self.nodes, step):
-            rows = np.arange(start, min(start + step, self.nodes))
-            hidden[start : start + step] = self.at(rows[:, None], columns)
+        for start in range(0, len(nodes), step):
+            hidden[start : start + step] = self.at(nodes[start : start + step, None], columns)
         return hidden

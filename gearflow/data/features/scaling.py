@@ -7,6 +7,7 @@ from gearflow.catalogue.limits import MAX_ENTRIES
 from gearflow.data.empty_cells import EmptyCells, gaps_by_feature
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import SPARSE_BELOW, Matrix, row_of_entries
+from gearflow.data.on_disk import changed, column_counts, summed
 from gearflow.errors import InputError
 
 _LARGE_COUNT = 10
@@ -15,11 +16,15 @@ _LARGE_COUNT = 10
 def by_row(features: Matrix) -> Matrix:
     """x_ij / Σ_k |x_ik|, over the visible k."""
     if isinstance(features, np.ndarray):
-        sums = np.nansum(np.abs(features), axis=1, keepdims=True, dtype=np.float64)
-        return (features / np.where(sums > 0, sums, 1)).astype(np.float32)
+        return changed(features, _dense_by_row)
     rows = row_of_entries(features)
     totals = np.bincount(rows, np.nan_to_num(np.abs(features.data)), features.shape[0])
     return _with_values(features, features.data / np.where(totals > 0, totals, 1)[rows])
+
+
+def _dense_by_row(features: np.ndarray) -> np.ndarray:
+    sums = np.nansum(np.abs(features), axis=1, keepdims=True, dtype=np.float64)
+    return (features / np.where(sums > 0, sums, 1)).astype(np.float32)
 
 
 def standardisation(graph: Graph, features: Matrix, hidden_zeros: np.ndarray | int = 0) -> np.ndarray:
@@ -31,10 +36,9 @@ def standardisation(graph: Graph, features: Matrix, hidden_zeros: np.ndarray | i
     """
     nodes, width = features.shape
     if isinstance(features, np.ndarray):
-        seen = ~np.isnan(features)
-        count = np.maximum(seen.sum(axis=0), 1)
-        offset = mean = features.sum(axis=0, where=seen, dtype=np.float64) / count
-        squares = np.square(features - mean).sum(axis=0, where=seen)
+        count = np.maximum(nodes - column_counts(features, np.isnan), 1)
+        offset = mean = summed(features, lambda x: x.sum(axis=0, where=~np.isnan(x), dtype=np.float64)) / count
+        squares = summed(features, lambda x: np.square(x - mean).sum(axis=0, where=~np.isnan(x)))
     else:
         seen = ~np.isnan(features.data)
         columns, values = features.indices[seen], features.data[seen]
@@ -53,7 +57,7 @@ def by_column(graph: Graph, features: Matrix, offset: np.ndarray, divisor: np.nd
     if isinstance(features, np.ndarray) or _dense_with_gaps(graph):
         offset, divisor = offset.astype(np.float32), divisor.astype(np.float32)
     if isinstance(features, np.ndarray):
-        return (features - offset) / divisor
+        return changed(features, lambda x: (x - offset) / divisor)
     shifted = features - _outside_empty_cells(graph, offset)
     return _with_values(shifted, shifted.data / divisor[shifted.indices])
 
@@ -89,10 +93,9 @@ def _with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
 def uneven(matrix: Matrix, empty: EmptyCells) -> np.ndarray:
     """Flags the columns to standardise: all but those of 0 and 1, and the small counts that are mostly zero."""
     if isinstance(matrix, np.ndarray):
-        size = np.abs(np.nan_to_num(matrix))
-        graded, large = ((size != 0) & (matrix != 1)).any(axis=0), (size > _LARGE_COUNT).any(axis=0)
-        zeros = (matrix == 0).sum(axis=0)
-        visible = len(matrix) - np.isnan(matrix).sum(axis=0)
+        visible, zeros = len(matrix) - column_counts(matrix, np.isnan), column_counts(matrix, lambda x: x == 0)
+        graded = visible > zeros + column_counts(matrix, lambda x: x == 1)
+        large = column_counts(matrix, lambda x: np.abs(x) > _LARGE_COUNT) > 0
     else:
 
         def count(flags: np.ndarray) -> np.ndarray:

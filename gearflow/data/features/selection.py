@@ -13,7 +13,8 @@ from gearflow.data.features.scaling import uneven
 from gearflow.data.features.structural import structural_features
 from gearflow.data.features.wild import clipped, tame_ranges
 from gearflow.data.graph import Graph
-from gearflow.data.matrices import Matrix, compact, dense, row_of_entries
+from gearflow.data.matrices import Matrix, columns_of, compact, dense, row_of_entries
+from gearflow.data.on_disk import column_counts
 from gearflow.errors import InputError
 
 MOST_CATEGORIES = 1_000
@@ -85,7 +86,7 @@ class Selection:
             return replace(graph, features=features, feature_names=names, empty_cells={}, structural=True)
         if len(self.kept) == graph.features.shape[1] and not self._texts:
             return graph
-        matrix, empty = graph.features[:, self.kept], {}
+        matrix, empty = columns_of(graph.features, self.kept), {}
         for name, span in graph.empty_cells.items():
             start, stop = np.searchsorted(self.kept, (span["start"], span["stop"])).tolist()
             if start < stop:
@@ -102,7 +103,7 @@ class Selection:
 def _holders(features: Matrix) -> np.ndarray:
     """How many nodes have each feature above 0."""
     if isinstance(features, np.ndarray):
-        return (features > 0).sum(axis=0)
+        return column_counts(features, lambda x: x > 0)
     return np.bincount(features.indices[features.data > 0], minlength=features.shape[1])
 
 

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from gearflow.data.empty_cells import EmptyCells, gaps_by_feature, gaps_in
 from gearflow.data.matrices import Matrix, canonical, dense
+from gearflow.data.on_disk import changed
 
 _TAIL = 0.05
 _SPREADS = 10
@@ -55,7 +56,7 @@ def _columns(features: Matrix, empty: EmptyCells, columns: np.ndarray) -> Iterat
 def clipped(features: Matrix, empty: EmptyCells, bounds: np.ndarray) -> Matrix:
     low, high = bounds
     if isinstance(features, np.ndarray):
-        return np.clip(features, low, high)
+        return changed(features, lambda x: np.clip(x, low, high))
     features = features.copy()
     features.data = np.clip(features.data, low[features.indices], high[features.indices])
     for_zero = np.clip(np.zeros_like(low), low, high)

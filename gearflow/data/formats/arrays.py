@@ -17,6 +17,7 @@ from gearflow.data.formats.matching.ids import unique_ids
 from gearflow.data.formats.opening import reading
 from gearflow.data.graph import PUBLIC
 from gearflow.data.matrices import Matrix
+from gearflow.data.on_disk import mapped_npy
 from gearflow.errors import InputError
 
 _EDGES = ("edges", "edge_index", "edge_list")
@@ -28,6 +29,10 @@ _PICKLED = "holds Python objects, and reading those could run code. Save it as a
 
 
 def read_matrix(path: Path) -> Matrix:
+    if path.suffix.lower() == ".npy":
+        with reading(path, "NumPy arrays"), path.open("rb") as file:
+            if (large := mapped_npy(file)) is not None:
+                return large
     return _numeric(read_array(path, "features"), str(path))
 
 

@@ -29,6 +29,7 @@ from gearflow.data.formats.matching.newer import guesses_of, rows_as_before
 from gearflow.data.formats.opening import kind, open_table
 from gearflow.data.graph import Graph, numbered
 from gearflow.data.matrices import Matrix
+from gearflow.data.on_disk import built
 from gearflow.errors import InputError
 
 _NAME = "features"
@@ -157,11 +158,16 @@ class _FeatureFile:
 
     def _in_order(self, matrix: Matrix, order: np.ndarray) -> Column:
         """A node with no row has gaps in a dense matrix, and zeros in a sparse one."""
-        if (order < 0).any():
-            if isinstance(matrix, np.ndarray):
-                matrix = np.vstack([matrix, np.full((1, matrix.shape[1]), np.nan, np.float32)])
-            else:
-                matrix = sparse.csr_array(sparse.vstack([matrix, sparse.csr_array((1, matrix.shape[1]))]))
+        lacks_rows = (order < 0).any()
+
+        def dense_rows(rows: slice) -> np.ndarray:
+            found = matrix[order[rows]]
+            return np.where(order[rows, None] < 0, np.float32("nan"), found) if lacks_rows else found
+
+        if isinstance(matrix, np.ndarray):
+            return Column(_NAME, built((len(order), matrix.shape[1]), dense_rows), self.path, order)
+        if lacks_rows:
+            matrix = sparse.csr_array(sparse.vstack([matrix, sparse.csr_array((1, matrix.shape[1]))]))
         return Column(_NAME, matrix[order], self.path, order)
 
     def _sparse(self, entries: Entries, rows: int, layout: str) -> sparse.csr_array:
