@@ -232,6 +232,9 @@ def _variations() -> Iterator[dict[str, Any]]:
     yield {"label_noise": 0.4}
     yield {"inductive": True, "missing": 0.3, "fill": "mean"}
     yield {"edge_noise": 0.4}
+    yield {"batching": "clusters", "batch_size": 32, "skip": "gear", "contrast_weight": 1.0}
+    yield {"batching": "neighbours", "batch_size": 8, "fan_out": 2}
+    yield {"batching": "neighbours", "batch_size": 8, "fan_out": [3, 2], "layers": 2, "backbone": "sage"}
     yield {"architecture": "boosting", "neighbour_hops": 2, "class_weight": "balanced", "tree_features": 1}
 
 

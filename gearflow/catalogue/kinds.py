@@ -200,7 +200,7 @@ class FanOut(Listed):
     COUNT = Number(1, 10**6, whole=True)
 
     def check(self, value: Any) -> Any:
-        return super().check(value) if isinstance(value, list) else self.item(value)
+        return super().check(value) if isinstance(value, list) and value else self.item(value)
 
     def item(self, value: Any) -> Any:
         return self.COUNT.check(value)

@@ -114,10 +114,13 @@ class Training:
         Choice(("all", "first")), "all", "Penalise all layers, or only the first.", DESCENDING)
     epochs: int = option(MANY, 500, "The most epochs to train, or rounds of boosting.", TRAINED)
     batching: str = option(
-        Choice(("full",)), "full", "What one step sees of the graph.", DESCENDING, one_of("task", "nodes"),
-        varies="sweep", added=True)
+        Choice(("full", "clusters", "neighbours")), "full",
+        "What a step sees: the whole graph, a few of its clusters, or some training nodes with sampled neighbours.",
+        DESCENDING, one_of("task", "nodes"), varies="sweep", added=True)
     batch_size: int | Literal["auto"] = option(
-        Number(1, 10**9, whole=True, also=("auto",)), "auto", "The most nodes, links or graphs in a step.",
+        Number(1, 10**9, whole=True, also=("auto",)), "auto",
+        "The nodes, links or graphs in a step. `auto` is 1,024 nodes for `neighbours`, and for `clusters` a tenth of "
+        "the graph, up to 20,000.",
         DESCENDING, IN_BATCHES, added=True)
     fan_out: int | list[int] = option(
         FanOut(), 10, "The neighbours sampled for a node at each hop, from the batch outwards, as `[15, 10, 5]`.",

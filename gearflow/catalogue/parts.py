@@ -40,7 +40,11 @@ PARTS: dict[str, dict[str, Part]] = {
     "statistics": {"diameter": Part("data.statistics"), "others": Part("data.statistics")},
     "task": {"nodes": Part("tasks.nodes:NodeTask")},
     "target": {"class": Part("tasks.one_class:OneClass")},
-    "batching": {"full": Part("tasks.whole_graph:WholeGraph")},
+    "batching": {
+        "full": Part("tasks.whole_graph:WholeGraph"),
+        "clusters": Part("tasks.batches.clusters:Clusters"),
+        "neighbours": Part("tasks.batches.neighbours:Neighbours"),
+    },
     "split": {
         form: Part("tasks.splits")
         for form in ("auto", "public", "random", "time", "group", "scaffold", "train", "per_class", "folds", "column")

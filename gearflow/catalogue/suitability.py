@@ -67,6 +67,12 @@ RULES = [
     *only("contrast_weight", task="nodes", label_type="class", why="the contrastive loss draws nodes from each class"),
     *only("self_training", task="nodes", label_type="class", why="its targets are the nodes' predicted classes"),
     *only("split", when=lambda split: "scaffold" in split, task="graphs", why="only molecules have scaffolds"),
+    *only("self_training", batching="full", why="it balances the classes over all nodes at once"),
+    *only("contrast_weight", batching=("full", "clusters"),
+          why="the contrastive loss compares distant nodes, and a step works out only those of its batch"),
+    *only(MODEL, "revgcn", batching=("full", "clusters"), why="a layer takes a hop for each of its `groups`"),
+    *only("drop_edge", batching=("full", "clusters"), why="`fan_out` already samples the edges"),
+    *only("neighbours", batching=("full", "clusters"), why="`fan_out` already samples the neighbours"),
 ]
 # fmt: on
 

@@ -64,6 +64,7 @@ class Wrapped(nn.Module):
     """Calls a module with the extras that its `forward` names, and checks the shape of what comes back."""
 
     recordable = False  # it may draw, count or branch on the host
+    narrows = False  # `edge_index` needs a row for each node
 
     def __init__(self, module: nn.Module, width: int, given_edges: bool = True) -> None:
         """Without `given_edges`, it gets the edges only by naming them."""

@@ -13,6 +13,9 @@ from gearflow.ops.sparse import Features
 class Backbone(nn.Module):
     """A graph layer. It applies the dropout before it and the ReLU after it, so that ops can fuse them."""
 
+    narrows = False
+    """Whether it works on a `Hop`, which has fewer rows than x."""
+
     def __init__(self, inputs: int, outputs: int, settings: Settings, is_output: bool) -> None:
         super().__init__()
 

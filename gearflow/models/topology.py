@@ -35,6 +35,10 @@ class Topology:
     sampled: bool = False
     capped: "tuple[Topology, int] | None" = None
     """The graph that this is a sample of, and k, if each node keeps just k of its edges there, or all that it has."""
+    outside: Tensor | None = None
+    """For a piece of a graph, the weight of each node's edges that it lacks, and that still count in the degree."""
+    reach: tuple[int, ...] = ()
+    """If only the first nodes need scores, their number, and then that of the nodes within one hop of them, two, ..."""
     _constants: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _operators: dict[tuple[str, bool], Sparse] = field(default_factory=dict, init=False)
 
@@ -81,6 +85,8 @@ class Topology:
             return self.weights + self.loops if self_loops else self.weights
         summed = self.operator("sum", self_loops)
         degrees = aggregate(summed, self.weights.new_ones(self.nodes, 1)).view(-1)
+        if self.outside is not None:
+            degrees = degrees + self.outside
         factors = (degrees.reciprocal() if kind == "mean" else degrees.rsqrt()).masked_fill_(degrees == 0, 0)
         values = summed.values * factors.index_select(0, self.pattern.rows)
         return values if kind == "mean" else values.mul_(factors.index_select(0, self.pattern.columns))

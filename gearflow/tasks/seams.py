@@ -166,6 +166,11 @@ class Batching(ABC):
         """As much of the graph as training may see."""
         return self.whole
 
+    @property
+    def nodes_in_step(self) -> int:
+        """About how many nodes a step sees."""
+        return self.whole.graph.nodes
+
     @abstractmethod
     def training(self, step: int) -> "tuple[Batch, Tensor]":
         """The batch of a step, counted from 1 across epochs, and the truth of its examples.

@@ -75,7 +75,8 @@ class Learner:
         A plug-in might notice such a pass.
         """
         if self.device.type == "cpu" or self.has_plugin or not self.optimiser:
-            return 4 * _KEPT_PER_LAYER * self.inputs.graph.nodes * (settings.hidden_width or 0) * settings.size.layers
+            entries = self.batching.nodes_in_step * (settings.hidden_width or 0)
+            return 4 * _KEPT_PER_LAYER * entries * settings.size.layers
         kept: dict[StorageWeakRef, int] = {}
 
         def count(tensor: Tensor) -> None:

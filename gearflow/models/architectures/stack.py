@@ -1,11 +1,14 @@
 """The network with slots, of which GearGNN, GCN, GAT and most baselines are settings."""
 
+from functools import cached_property
+
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
 from gearflow.models.dense import MLP
+from gearflow.models.hops import narrowed
 from gearflow.models.network import Inputs, Network, Output, Watcher
 from gearflow.models.slots import Backbone, History, Norm, Skip
 from gearflow.models.topology import Topology
@@ -65,10 +68,15 @@ class Stack(Network):
             graph = sample(graph)
         layers, width, rates = tuple(self.layers), self.settings.size.width, self.settings.layer
 
+        hops = narrowed(graph) if graph.reach[1:] and self._narrows else None
+
         def step(index: int, state: _State) -> _State:
             history, kept = state
             mask = self._mask(rates.inner_dropout if history else rates.input_dropout)
-            x = layers[index](history.recent[0] if history else inputs.features, history, graph, mask, watch)
+            source, edges = history.recent[0] if history else inputs.features, hops[index] if hops else graph
+            if hops:
+                history, kept = _first_rows(state, edges.nodes)
+            x = layers[index](source, history, edges, mask, watch)
             history = History(history.first, (x, history.recent[0])) if history else History(x, (x,))
             return history, (*kept, x[:, :width]) if self.readout else kept
 
@@ -78,6 +86,7 @@ class Stack(Network):
             state = History(start, (start,)), ()
         history, kept = self.through(len(layers), step, state)
 
+        graph = hops[-1] if hops else graph
         if history is None:
             scores = self.classifier(inputs.features, graph, self._mask(rates.input_dropout), False)
             return Output(scores, scores)
@@ -88,6 +97,10 @@ class Stack(Network):
 
     def penalty(self, inputs: Inputs, output: Output) -> Tensor | None:
         return self.contrast(output.embedding, inputs) if self.contrast else None
+
+    @cached_property
+    def _narrows(self) -> bool:
+        return all(getattr(each, "narrows", True) for each in self.modules())
 
     def _mask(self, rate: float | None) -> Mask:
         return draw_mask(self.settings.size.dropout if rate is None else rate, self.training)
@@ -116,6 +129,8 @@ class Layer(nn.Module):
 class Deepened(Backbone):
     """A graph layer, a ReLU, and then more linear maps."""
 
+    narrows = True
+
     def __init__(self, inputs: int, outputs: int, settings: Settings, is_output: bool) -> None:
         super().__init__(inputs, outputs, settings, is_output)
         self.graph_layer = part("backbone", settings.layer.backbone)(inputs, settings.size.width, settings, False)
@@ -123,6 +138,13 @@ class Deepened(Backbone):
 
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
         return self.mlp(self.graph_layer(x, graph, mask, True), draw_mask(self.mlp.dropout, self.training), relu)
+
+
+def _first_rows(state: _State, count: int) -> _State:
+    history, kept = state
+    if history:
+        history = History(history.first[:count], tuple(each[:count] for each in history.recent))
+    return history, tuple(each[:count] for each in kept)
 
 
 def _backbone(inputs: int, outputs: int, settings: Settings, is_output: bool) -> Backbone:

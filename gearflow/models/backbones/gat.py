@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from gearflow.catalogue.settings import Settings
 from gearflow.models.dense import new_bias, new_weight
+from gearflow.models.hops import first_rows
 from gearflow.models.slots import Backbone
 from gearflow.models.topology import Topology
 from gearflow.ops.aggregate import aggregate, entry_dots
@@ -21,6 +22,8 @@ class GAT(Backbone):
     Hidden layers share their width among `heads`. The output layer averages `output_heads`. As in the authors' code,
     `attention_dropout` falls on α and, after the scoring, on Z.
     """
+
+    narrows = True
 
     def __init__(self, inputs: int, outputs: int, settings: Settings, is_output: bool) -> None:
         super().__init__(inputs, outputs, settings, is_output)
@@ -74,7 +77,7 @@ class Bilinear(nn.Module):
         self.heads, self.form = heads, HeadwiseMap(heads, width, width)
 
     def forward(self, pattern: Pattern, z: Tensor) -> Tensor:
-        return entry_dots(pattern, self.form(z), z, self.heads)
+        return entry_dots(pattern, self.form(first_rows(z, pattern.shape[0])), z, self.heads)
 
 
 class Perceptron(nn.Module):
@@ -87,7 +90,9 @@ class Perceptron(nn.Module):
 
     def forward(self, pattern: Pattern, z: Tensor) -> Tensor:
         own, other = (Sparse(ends, z.new_ones(pattern.entries)) for ends in pattern.ends)
-        return self.out(aggregate(other, self.other(z), plus=aggregate(own, self.own(z)), relu=True))
+        messages = self.other(z)
+        plus = aggregate(own, self.own(first_rows(z, pattern.shape[0])))
+        return self.out(aggregate(other, messages, plus=plus, relu=True))
 
 
 _SCORES = {"additive": Additive, "bilinear": Bilinear, "mlp": Perceptron}

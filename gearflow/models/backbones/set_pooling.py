@@ -5,6 +5,7 @@ from torch import Tensor
 from gearflow.catalogue.settings import Settings
 from gearflow.models.backbones.aggregation import pool
 from gearflow.models.dense import MLP, Dense
+from gearflow.models.hops import first_rows
 from gearflow.models.slots import Backbone
 from gearflow.models.topology import Topology
 from gearflow.ops.dropout import Mask
@@ -14,6 +15,8 @@ from gearflow.ops.sparse import Features
 
 class SetPooling(Backbone):
     """H'_i = H_i V + φ(⊕_j θ(H_j)) over the neighbours of i, where θ and φ are MLPs of two layers."""
+
+    narrows = True
 
     def __init__(self, inputs: int, outputs: int, settings: Settings, is_output: bool) -> None:
         super().__init__(inputs, outputs, settings, is_output)
@@ -25,4 +28,4 @@ class SetPooling(Backbone):
 
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
         pooled = pool(self.aggregation, graph, self.before(x, mask), self_loops=False)
-        return plain_epilogue(self.after(pooled) + self.own(x, mask), None, relu)
+        return plain_epilogue(self.after(pooled) + self.own(first_rows(x, graph.nodes), mask), None, relu)

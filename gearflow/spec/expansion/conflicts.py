@@ -49,6 +49,12 @@ def _two_classes(graph: Builtin | None, metric: str) -> str | None:
     return None
 
 
+def _hops(graph: Builtin | None, fan_out: Any, layers: int) -> str | None:
+    if not isinstance(fan_out, list) or len(fan_out) == layers:
+        return None
+    return f"each layer is one hop. Give `fan_out` a list of {layers}, or one number for all hops."
+
+
 def _measured(graph: Builtin | None, metric: str, own: Any) -> str | None:
     if metric in METRICS or metric in own_metrics({"metrics": own}):
         return None
@@ -85,6 +91,7 @@ class ConflictFinder:
         self.conflicts = (
             *EVERYWHERE,
             Conflict(("select_by", "metrics"), _measured),
+            Conflict(("fan_out", "layers"), _hops),
             *BY_ARCHITECTURE.get(architecture, ()),
         )
         self.graph = BUILTIN.get(dataset or "")

@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gearflow.catalogue.declaration import Option
-from gearflow.catalogue.kinds import Anything, Arguments, Choice, Invalid, Kind, Listed, Metrics, Number, Split
+from gearflow.catalogue.kinds import (
+    Anything,
+    Arguments,
+    Choice,
+    Invalid,
+    Kind,
+    Listed,
+    Metrics,
+    Number,
+    Split,
+    Transforms,
+)
 from gearflow.catalogue.limits import MAX_LIST
 from gearflow.common.suggestions import suggest
 from gearflow.common.text import quoted
@@ -122,7 +133,7 @@ class AxisReader:
             node = node.value["value"]
         elif not isinstance(kind, Listed):
             _check_single(node, kind)
-        if isinstance(kind, Listed):
+        if isinstance(kind, Metrics | Transforms):
             return read_metrics(node) if isinstance(kind, Metrics) else read_transforms(node)
         value = kind.check(node.plain())
         if isinstance(kind, Choice) and kind.pyg and re.fullmatch(r"torch_geometric\.nn(\.conv)?:\w+Conv", value):
