@@ -8,6 +8,7 @@ import pytest
 from gearflow.catalogue.datasets import Dataset
 from gearflow.catalogue.settings import Settings
 from gearflow.data import on_disk, storage
+from gearflow.data.formats import opening
 from gearflow.data.graph import Graph
 from gearflow.data.prepare import prepare
 from gearflow.data.statistics import statistics
@@ -85,8 +86,9 @@ def test_large_features_give_the_same_task(options, tmp_path, as_large):
     np.testing.assert_array_equal(large.features, small.features, strict=True)
 
 
-def test_no_step_holds_a_copy_of_large_features(tmp_path, as_large):
-    features = drawn(width=24_000).astype(np.float32)  # more than a table is read with
+def test_no_step_holds_a_copy_of_large_features(tmp_path, as_large, monkeypatch):
+    monkeypatch.setattr(opening, "_PIECE_BYTES", 2**16)  # the buffer for reading tables
+    features = drawn(width=6000).astype(np.float32)
     features[:, 100:] = features[:, 100:] > 3  # which need no bounds, and those are slow to trace
     as_large(NODES * 1000)
     storage.save(read(tmp_path, features), tmp_path / "graph.npz")
