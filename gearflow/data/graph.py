@@ -66,6 +66,8 @@ class Graph:
     """Of a collection of molecules, a number for each graph that repeats of one molecule share."""
     scaffolds: np.ndarray | None = None
     """The same for molecules with one framework of rings."""
+    arcs: csr_array | None = None
+    """Where some edges go one way only, entry (u, v) is the edge from u to v. `adjacency` has them both ways."""
 
     def part(self, nodes: np.ndarray) -> "Graph":
         """These nodes, in ascending order, and the edges among them."""
@@ -80,6 +82,7 @@ class Graph:
             empty_cells=among(self.empty_cells, nodes),
             cells={name: values[nodes] for name, values in self.cells.items()},
             in_whole=nodes,
+            arcs=None if self.arcs is None else self.arcs[nodes][:, nodes],
         )
 
     def column(self, name: str) -> np.ndarray:

@@ -18,7 +18,7 @@ def read(name: str, files: Mapping[str, Path]) -> Graph:
     labels = _member(path, "raw/node-label", np.int64).ravel()
     pairs = _member(path, "raw/edge", np.int64)
     parts = (_member(path, f"split/time/{part}", np.int64).ravel() for part in ("train", "valid", "test"))
-    return plain_graph(pairs, features, labels, {PUBLIC: fixed_split(len(labels), *parts)})
+    return plain_graph(pairs, features, labels, {PUBLIC: fixed_split(len(labels), *parts)}, directed=True)
 
 
 def _member(path: Path, name: str, dtype: type) -> np.ndarray:

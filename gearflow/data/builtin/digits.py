@@ -21,4 +21,4 @@ def read(name: str, files: Mapping[str, Path]) -> Graph:
     np.fill_diagonal(distances, np.inf)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
     pairs = np.column_stack([np.repeat(np.arange(len(labels)), NEIGHBOURS), nearest.ravel()])
-    return plain_graph(pairs, pixels / DARKEST, labels, splits={})
+    return plain_graph(pairs, pixels / DARKEST, labels, splits={}, directed=True)

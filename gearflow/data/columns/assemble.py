@@ -13,7 +13,7 @@ from gearflow.data.columns.features import Features, choose_features, features_l
 from gearflow.data.columns.labels import guess_label, read_labels
 from gearflow.data.columns.parts import read_splits
 from gearflow.data.columns.times import dates_events, split_values
-from gearflow.data.edges import undirected
+from gearflow.data.edges import edge_matrices
 from gearflow.data.features.scaling import uneven
 from gearflow.data.features.structural import structural_features, structural_width
 from gearflow.data.graph import Graph
@@ -39,12 +39,14 @@ class RawGraph:
     guesses: dict[str, Any] = field(default_factory=dict)
     """The keys of a spec that would state what the reader chose."""
     notes: list[str] = field(default_factory=list)
+    both_ways: np.ndarray | bool = False
+    """Flags the edges that the file declares to have no direction."""
 
 
 def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
     pa.default_memory_pool().release_unused()  # the edges' text, which Arrow would keep from NumPy
     ids = raw.ids.to_pylist()
-    adjacency, edge_notes = undirected(len(ids), raw.source, raw.target, raw.weights)
+    adjacency, arcs, edge_notes = edge_matrices(len(ids), raw.source, raw.target, raw.weights, raw.both_ways)
     if not adjacency.nnz:
         raise InputError(f"no edge joins two different nodes of {raw.path}. Check `source`, `target` and `weight`.")
 
@@ -115,6 +117,7 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         | {"features": features.encodings, "positions": positions, "ignored": ignored_names, "guesses": guesses},
         fit_by_task=like is None or like.fit_by_task,
         cells=cells,
+        arcs=arcs,
     )
 
 

@@ -25,6 +25,8 @@ _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 class Joined(RawGraph):
     added: int = 0
     """How many of the nodes, at the end, only the edges name."""
+    kept: np.ndarray | None = None
+    """Flags the rows of the edge table that are edges, unless all are."""
 
 
 def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -> Joined:
@@ -95,6 +97,7 @@ def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -
         guesses=guesses,
         notes=skipped + notes + weight_notes,
         added=added,
+        kept=kept,
     )
 
 

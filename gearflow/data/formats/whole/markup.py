@@ -38,15 +38,19 @@ def read_graphml(path: Path, hints: Hints) -> RawGraph:
         return {name_of.get(data.get("key"), data.get("key", "")): data.text for data in plain}
 
     nodes = [(node.get("id"), data) for node, data in described("node")]
-    edges = [(edge.get("source"), edge.get("target"), data) for edge, data in described("edge")]
-    return joined(path, nodes, edges, hints)
+    listed = described("edge")
+    edges = [(edge.get("source"), edge.get("target"), data) for edge, data in listed]
+    usual = "false" if graphs[0].get("edgedefault") == "undirected" else "true"
+    return joined(path, nodes, edges, [edge.get("directed", usual) in ("false", "0") for edge, _ in listed], hints)
 
 
 def read_gml(path: Path, hints: Hints) -> RawGraph:
     import networkx
 
     # Published files repeat edges without declaring it, which NetworkX refuses. It now hands over each as written.
-    text = re.sub(r"(?m)(^|\s)graph\s*\[", r"\g<0> multigraph 1 directed 1 ", read_text(path, hints), count=1)
+    written = read_text(path, hints)
+    text = re.sub(r"(?m)(^|\s)graph\s*\[", r"\g<0> multigraph 1 directed 1 ", written, count=1)
+    declares_directed = re.search(r"[\s\[]directed\s+1\b", re.sub(r'"[^"]*"', "", written))
     with reading(path, "GML"):
         graph = networkx.parse_gml(text.splitlines(), label=None)
 
@@ -54,9 +58,8 @@ def read_gml(path: Path, hints: Hints) -> RawGraph:
         return {name: value for name, value in data.items() if not isinstance(value, dict)}
 
     nodes = [(node, plain(data)) for node, data in graph.nodes(data=True)]
-    return joined(
-        path, nodes, [(source, target, plain(data)) for source, target, data in graph.edges(data=True)], hints
-    )
+    edges = [(source, target, plain(data)) for source, target, data in graph.edges(data=True)]
+    return joined(path, nodes, edges, [not declares_directed] * len(edges), hints)
 
 
 def read_gexf(path: Path, hints: Hints) -> RawGraph:
@@ -64,6 +67,7 @@ def read_gexf(path: Path, hints: Hints) -> RawGraph:
 
     with reading(path, "GEXF"):
         root = ElementTree.fromstring(read_bytes(path).lstrip())
+        mutual = _without_direction(root)
         # NetworkX knows few of the namespaces and types in use, and refuses mixed directions. Under one namespace it
         # finds no drawing, and with no ids it merges no edges.
         for element in root.iter():
@@ -82,7 +86,17 @@ def read_gexf(path: Path, hints: Hints) -> RawGraph:
         nodes = [(node, {name: value for name, value in data.items() if name != "label"}) for node, data in nodes]
     defaults = graph.graph["edge_default"]
     edges = [(source, target, _static(path, defaults | data)) for source, target, data in graph.edges(data=True)]
-    return joined(path, nodes, with_unit_weights(edges), hints)
+    return joined(path, nodes, with_unit_weights(edges), [edge[:2] in mutual for edge in edges], hints)
+
+
+def _without_direction(gexf: ElementTree.Element) -> set[tuple[str | None, str | None]]:
+    """The ends of the edges that are undirected, as GEXF's are by default, or mutual."""
+    return {
+        (edge.get("source"), edge.get("target"))
+        for graph in gexf.iterfind("{*}graph")
+        for edge in graph.iterfind(".//{*}edge")
+        if edge.get("type", graph.get("defaultedgetype")) != "directed"
+    }
 
 
 def _static(path: Path, data: dict[str, Any]) -> dict[str, Any]:

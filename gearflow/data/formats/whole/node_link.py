@@ -29,7 +29,17 @@ def read_node_link(path: Path, hints: Hints) -> RawGraph:
                 del node[name]
     edges = with_unit_weights([(source, target, link) for (source, target), link in zip(ends, links, strict=True)])
     names = "name" if any("SUID" in node for node in nodes) else ""
-    return joined(path, list(zip(ids, nodes, strict=True)), edges, hints, ["shared_name"], names)
+    return joined(
+        path, list(zip(ids, nodes, strict=True)), edges, _both_ways(document, links), hints, ["shared_name"], names
+    )
+
+
+def _both_ways(document: Any, links: list[dict[str, Any]]) -> list[bool]:
+    """NetworkX says so for the graph, and Sigma's graphology for the graph or for an edge."""
+    top = document if isinstance(document, dict) else {}
+    options = top["options"] if isinstance(top.get("options"), dict) else {}
+    all_of_them = top.get("directed") is False or options.get("type") == "undirected"
+    return [all_of_them or link.get("undirected") is True for link in links]
 
 
 def _entries(path: Path, document: Any) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:

@@ -24,6 +24,7 @@ def read_pajek(path: Path, hints: Hints) -> RawGraph:
     lines = [(row, line) for row, line in zip(rows, cells.to_pylist(), strict=True) if line and line[0][0] != "%"]
     nodes: dict[str, dict[str, Any]] = {}
     edges: list[Edge] = []
+    both_ways: list[bool] = []
     section, title, position = "", "", 0
 
     def fault(problem: str) -> InputError:
@@ -61,7 +62,8 @@ def read_pajek(path: Path, hints: Hints) -> RawGraph:
             edges.append((head, line[1], {"weight": line[2]} if line[2:] and _NUMBER.fullmatch(line[2]) else {}))
         else:
             raise fault("is neither a vertex under *Vertices nor an edge under *Edges. Check that the file is Pajek's.")
-    return joined(path, list(nodes.items()), with_unit_weights(edges), hints, ("shape", *_DRAWING), "name")
+        both_ways += [section.startswith("*edges")] * (len(edges) - len(both_ways))
+    return joined(path, list(nodes.items()), with_unit_weights(edges), both_ways, hints, ("shape", *_DRAWING), "name")
 
 
 def _vertex(cells: list[str]) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Nodes and edges with their attributes, joined as a node table and an edge table are."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from gearflow.data.columns.assemble import RawGraph
 from gearflow.data.columns.column import Hints, called, from_records, listed, stated, unmentioned
@@ -22,15 +24,25 @@ _LAYOUTS = {
 
 
 def joined(
-    path: Path, nodes: list[Node], edges: list[Edge], hints: Hints, layout: Collection[str] = (), names: str = ""
+    path: Path,
+    nodes: list[Node],
+    edges: list[Edge],
+    both_ways: Sequence[bool],
+    hints: Hints,
+    layout: Collection[str] = (),
+    names: str = "",
 ) -> RawGraph:
-    """`layout` attributes are no features. The attribute `names` gives the ids, if each node has its own."""
+    """`both_ways` flags the edges without a direction, and `layout` attributes are no features.
+
+    The attribute `names` gives the ids, if each node has its own.
+    """
     if not nodes or not edges:
         raise InputError(f"{path} has {len(nodes):,} nodes and {len(edges):,} edges. A graph needs some of each.")
     node_table = from_records(path, "node", {"id": [node[0] for node in nodes]}, [node[1] for node in nodes])
     ends = {"source": [edge[0] for edge in edges], "target": [edge[1] for edge in edges]}
     edge_table = from_records(path, "edge", ends, [edge[2] for edge in edges])
     raw = join(edge_table, node_table, {**hints, "id": "id", "source": "source", "target": "target"})
+    raw.both_ways = np.array(both_ways) if raw.kept is None else np.array(both_ways)[raw.kept]
     raw.guesses = {key: value for key, value in raw.guesses.items() if key == "weight"}
 
     # Edges always refer to the file's own ids, but the results may name the nodes by an attribute.
