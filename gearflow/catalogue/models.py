@@ -25,6 +25,7 @@ class Rule:
     set: Mapping[str, Any]
     models: list[str] | None = None
     datasets: list[str] | None = None
+    tasks: list[str] | None = None
     from_layers: int = 0
 
 
@@ -36,13 +37,15 @@ def builtin_models() -> dict[str, Model]:
     }
 
 
-def recipe_rules(recipe: str, model: str | None, dataset: str | None) -> list[Rule]:
-    """The rules of a recipe that speak of this model and dataset, weakest first."""
+def recipe_rules(recipe: str, model: str | None, dataset: str | None, task: str) -> list[Rule]:
+    """The rules of a recipe that speak of this model, dataset and task, weakest first."""
     stacked = _rules("authors") + (_rules(recipe) if recipe != "authors" else [])
     return [
         rule
         for rule in stacked
-        if (rule.models is None or model in rule.models) and (rule.datasets is None or dataset in rule.datasets)
+        if (rule.models is None or model in rule.models)
+        and (rule.datasets is None or dataset in rule.datasets)
+        and (rule.tasks is None or task in rule.tasks)
     ]
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from gearflow.catalogue.declaration import Needs, declared, one_of, option, positive
 from gearflow.catalogue.kinds import Arguments, Choice, FanOut, Flag, Metrics, Number, Split, Transforms, is_pyg_name
 from gearflow.catalogue.limits import MAX_RUNS
-from gearflow.catalogue.metrics import METRICS, USUAL
+from gearflow.catalogue.metrics import AUTO, METRICS, TARGETS, settled
 from gearflow.catalogue.parts import choices
 
 STACK = ("stack",)
@@ -129,8 +129,9 @@ class Training:
         MANY_OR_NULL, 100,
         "Stop after this many epochs without a better validation score. `null` runs every epoch.", TRAINED)
     select_by: str = option(
-        Choice(tuple(METRICS), widened_by="metrics"), USUAL.name,
-        "The validation metric behind the best epoch, `patience`, `tune` and `predict`.", varies="sweep")
+        Choice((AUTO, *METRICS), widened_by="metrics"), AUTO,
+        "The validation metric behind the best epoch, `patience`, `tune` and `predict`. `auto` is "
+        + ", ".join(f"`{target.usual}` for {target.words}" for target in TARGETS.values()) + ".", varies="sweep")
     metrics: list[str] = option(
         Metrics(), [], "Your own metrics, in which higher is better. Each gives `val_` and `test_` columns.",
         varies="never", added=True)
@@ -312,10 +313,13 @@ def ours(name: str, options: Options) -> bool:
 
 
 def identity(options: Options) -> dict[str, Any]:
-    """The options that a run's id is made of."""
+    """The options that a run's id is made of.
+
+    An id is made before the labels are read, so `select_by: auto` counts as what it means for classes.
+    """
     architecture = options.get("architecture", "stack")
     return {
         name: value
-        for name, value in options.items()
+        for name, value in settled(options, "class").items()
         if name != CLAIMED and (not ours(name, options) or OPTIONS[name].identifies(value, architecture))
     }

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gearflow.catalogue.metrics import USUAL
 from gearflow.catalogue.report_keys import CONDITIONS
 from gearflow.report.cells import group, is_number, select, values_of
 from gearflow.report.claims.verdicts import Judgement, cases_table, claims_table, judge
@@ -98,8 +97,11 @@ def _default_figures(evidence: Evidence) -> list[Plot]:
     numeric = [name for name in swept if sum(map(is_number, values_of(cells, name))) > 1]
     kind = {"kind": "line", "x": numeric[0]} if numeric else {"kind": "bars"}
     metrics = set(evidence.metrics.values())
-    metric = metrics.pop() if len(metrics) == 1 else USUAL.name
-    figures = [plan_figure(evidence, file_name(metric), {**kind, "value": f"test_{metric}"})]
+    by_score = {f"test_{metrics.pop()}": cells} if len(metrics) == 1 else group(cells, evidence.usual)
+    figures = [
+        plan_figure(evidence, file_name(score.removeprefix("test_")), {**kind, "value": score}, own)
+        for score, own in by_score.items()
+    ]
     if not results.diagnostics.empty:
         by_model = group(cells, lambda cell: cell.key(("dataset", "model"))).values()
         deepest = [cell for own in by_model for cell in select(own, {"layers": values_of(own, "layers")[-1:]})]

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gearflow.catalogue.metrics import USUAL
+from gearflow.catalogue.metrics import TARGETS
 from gearflow.catalogue.report_keys import BUILT_IN_TABLES
 from gearflow.report.cells import group
 from gearflow.report.evidence import Evidence
@@ -25,13 +26,14 @@ SCALE_MARKS = {"smoke": "Smoke test, not a result", "quick": "Quick scale"}
 
 
 def default_tables(evidence: Evidence) -> list[list[Table]]:
-    """Test accuracy of every cell, and before it each other score that some datasets' runs select by."""
+    """Every cell's usual test score, and before it each other score that some datasets' runs select by."""
     tables = []
-    others = group((name for name, metric in evidence.metrics.items() if metric != USUAL.name), evidence.metrics.get)
-    for metric, datasets in {**others, USUAL.name: list(evidence.metrics)}.items():
-        declared = {"value": f"test_{metric}", "where": {"dataset": datasets}}
+    usual = [(TARGETS[evidence.targets[dataset]].usual, dataset) for dataset in evidence.metrics]
+    others = [(metric, dataset) for dataset, metric in evidence.metrics.items() if (metric, dataset) not in usual]
+    for metric, pairs in group([*others, *usual], itemgetter(0)).items():
+        declared = {"value": f"test_{metric}", "where": {"dataset": [dataset for _, dataset in pairs]}}
         table, *differences = pivot(evidence, file_name(metric), declared)
-        notes = majority_note(evidence) if metric == USUAL.name else []
+        notes = majority_note(evidence) if metric == "accuracy" else []
         tables.append([replace(table, notes=[*table.notes, *notes]), *differences])
     return tables
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from gearflow.catalogue.metrics import SCORES, USUAL
+from gearflow.catalogue.metrics import SCORES, TARGETS, usual_score
 from gearflow.catalogue.report_keys import DIAGNOSTICS, TIMINGS
 from gearflow.report.cells import Cell, Selector, group, is_number, read_cells, select, varying
 from gearflow.report.measures import Measure, measure_of
@@ -54,10 +54,20 @@ class Evidence:
         self.study = results.study
         self.cells = read_cells(results)
         self.graphs = {row["dataset"]: row for row in results.graphs.to_dict("records")}
+        # Releases before 0.5 knew only classes.
+        self.targets = dict.fromkeys(self.study["datasets"], "class") | self.study.get("targets", {})
         self.names = {label: stated(name) for label, name in self.study["report"].get("display_names", {}).items()}
 
     def name(self, label: str) -> str:
         return self.names.get(label, label)
+
+    def usual(self, cell: Cell) -> str:
+        """The score that is shown of a cell where the spec names none."""
+        return usual_score(self.targets[cell["dataset"]])
+
+    def usual_scores(self, cells: Iterable[Cell]) -> list[str]:
+        """Those of these cells, or if there are none, of the study."""
+        return list(dict.fromkeys(map(self.usual, list(cells) or self.cells)))
 
     def measure(self, name: str, datasets: Iterable[str] = ()) -> Measure:
         return self.with_coverage(replace(measure_of(name), display_name=self.names.get(name, "")), datasets)
@@ -98,7 +108,8 @@ class Evidence:
         """The score that each dataset is about: what its runs select by, unless that is the loss."""
         by_dataset = self.results.summary.groupby("dataset", sort=False).config
         ranking = {str(dataset): ranking_metric(configs) for dataset, configs in by_dataset}
-        return {dataset: USUAL.name if metric == "loss" else metric for dataset, metric in ranking.items()}
+        usual = {dataset: TARGETS[target].usual for dataset, target in self.targets.items()}
+        return {dataset: usual[dataset] if metric == "loss" else metric for dataset, metric in ranking.items()}
 
     @cached_property
     def layers(self) -> dict[str, list[dict[str, Any]]]:
@@ -127,7 +138,7 @@ class Evidence:
         sample = {seed: value for seed, value in values.items() if is_number(value) and math.isfinite(value)}
         flaws = [one_line(cell.note.removeprefix("not run: "))] if cell.note else []
         if len(sample) < len(values):
-            flaws.append(_why_unmeasured(measure, cell))
+            flaws.append(_why_unmeasured(measure, cell, self.targets[cell["dataset"]]))
         if not flaws and (cell.provisional or len(sample) < cell.planned):
             flaws.append("some runs have not finished")
         return Reading(sample, cell.planned, "; ".join(flaws))
@@ -165,7 +176,7 @@ def _has_scores_as_layer(run: Any) -> bool:
     return bool(options["architecture"] == "plugin")
 
 
-def _why_unmeasured(measure: str, cell: Cell) -> str:
+def _why_unmeasured(measure: str, cell: Cell, target: str) -> str:
     if measure in TIMINGS:
         return "times count only from runs made alone and uninterrupted, all on one machine"
     if measure in DIAGNOSTICS and cell["diagnostics"] is not True:
@@ -173,6 +184,8 @@ def _why_unmeasured(measure: str, cell: Cell) -> str:
     if measure in DIAGNOSTICS:
         cause = "the plug-in reports" if cell["architecture"] == "plugin" else "the model has"
         return f"no diagnostics: {cause} no hidden layer, or they have not been measured yet"
+    if measure in SCORES and target not in SCORES[measure].targets:
+        return f"{TARGETS[target].words} have no {measure}"
     if measure in SCORES and not SCORES[measure].two_classes and not measure.startswith("holdout_"):
         return f"these runs have no {measure}; if they are older than that metric, `gearflow run --force` measures it"
     return f"these runs have no {measure}"

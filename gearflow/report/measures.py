@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from gearflow.catalogue.metrics import METRICS, PARTS, Metric
+from gearflow.catalogue.metrics import METRICS, PARTS, SCORES, Metric
 from gearflow.catalogue.report_keys import UNRANKED
 
 
@@ -44,7 +44,10 @@ class Measure:
         if spread is None or math.isnan(spread):
             return self.number(mean, fine=fine)
         if self.unit != "%" and self.digits is None and 1e-3 <= abs(mean) < 1e6:
-            return replace(self, digits=max(0, 2 - math.floor(math.log10(abs(mean))))).with_spread(mean, spread)
+            digits = 2 - math.floor(math.log10(abs(mean)))
+            if self.name in SCORES and spread > 0:  # rivals often differ only from where their spread begins
+                digits = min(max(digits, -math.floor(math.log10(spread))), digits + 2)
+            return replace(self, digits=max(0, digits)).with_spread(mean, spread)
         return f"{self.number(mean, fine=fine)} ± {self.number(spread, fine=fine)}"
 
     def between(self, low: float, high: float, *, signed: bool = True) -> str:

@@ -7,29 +7,29 @@ from typing import Any
 
 import pandas as pd
 
-from gearflow.catalogue.metrics import METRICS, USUAL
+from gearflow.catalogue.metrics import metrics_of
 from gearflow.results.cells import Cell
 from gearflow.results.folder import make_table
 from gearflow.results.schemas import option_column
 
-_ALWAYS_SHOWN = [
-    f"{part}_{metric.name}"
-    for metric in METRICS.values()
-    for part in ("val", "test")
-    if metric.target == USUAL.target and not metric.two_classes
-]
-"""These have a column even before any run has ended well."""
 _RECORDED = (
     *("status", "best_epoch", "epochs", "parameters", "train_seconds", "resumed", "timed_alone"),
     *("device", "threads", "path", "ignored_weights", "left_out", "error", "code_hash", "data_hash"),
 )
 
 
-def tabulate(cells: Sequence[Cell], options: Collection[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The runs that have ended and the summary of every cell, with a column for each of `options`."""
+def tabulate(
+    cells: Sequence[Cell], options: Collection[str], targets: Collection[str] = ("class",)
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The runs that have ended and the summary of every cell, with a column for each of `options`.
+
+    The scores that these `targets` always have get a column even before any run has ended well.
+    """
+    always = [m for target in targets for m in metrics_of(target) if not (m.two_classes and target == "class")]
+    expected = [f"{part}_{metric.name}" for metric in always for part in ("val", "test")]
     columns = _OptionColumns(cells, dict.fromkeys(["layers", "missing", *options]))
     measured = (name for cell in cells for c in cell.candidates if c.record for name in c.record.metrics)
-    metrics = list(dict.fromkeys([*_ALWAYS_SHOWN, *measured]))
+    metrics = list(dict.fromkeys([*expected, *measured]))
     ended = pd.DataFrame([row for number, cell in enumerate(cells) for row in _run_rows(number, cell, columns)])
     runs = make_table("runs", ended.reindex(columns=ended.columns.union(metrics, sort=False)))
     tuned = [option for option in columns.options if any(option in cell.tuned for cell in cells)]

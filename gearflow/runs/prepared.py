@@ -48,6 +48,7 @@ def facts_of(source: Source) -> dict[str, Any]:
     graph = graph_of(source)
     facts = {
         "statistics": statistics(graph) | split_facts(graph),
+        "label_type": graph.label_type,
         "class_names": list(graph.class_names),
         "class_counts": graph.class_counts.tolist(),
         "drawable": graph.positions is not None,

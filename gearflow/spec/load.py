@@ -32,6 +32,7 @@ def load_with_design(
     problems = Problems()
     design = read_design(path.resolve(), lambda name: datasets is None or name in datasets, scale, problems)
     runs = tuple(run for block in design.blocks for run in block.runs(problems))
+    _check_tasks(design, problems)
     _check_pairing(design, problems)
     if not runs and not problems and datasets is None:
         problems.add(design.keys["exclude"], "`exclude` leaves nothing to run. Narrow its rules.")
@@ -41,6 +42,18 @@ def load_with_design(
     report = checked_report(design, runs, swept, scale == "full" and datasets is None, problems)
     problems.raise_if_any()
     return Study(path.absolute(), design.title, design.datasets, runs, swept, report), design
+
+
+def _check_tasks(design: Design, problems: Problems) -> None:
+    """The models on one dataset are rivals, so they must have one score."""
+    first: dict[str | None, str] = {}
+    for block in design.blocks:
+        if (other := first.setdefault(block.dataset, block.task)) != block.task and "task" not in block.unsound:
+            problems.add(
+                block.entry.place,
+                f"on {block.dataset}, models have `task: {other}` and `task: {block.task}`, so their scores cannot be "
+                "compared. State one `task` at the top level, and give the other a spec of its own.",
+            )
 
 
 def _check_pairing(design: Design, problems: Problems) -> None:
@@ -76,5 +89,7 @@ def checked_report(design: Design, runs: Sequence[Run], swept: Collection[str], 
 
     folder = nodes.get("reference", design.keys["datasets"]).place.file.parent
     options = [*OPTIONS, *design.plug_in_options]
-    scope = Scope(runs, swept, design.dataset_names, design.model_names, options, whole, folder)
+    targets = dict.fromkeys(design.dataset_names, "class")
+    targets |= {block.dataset: block.target for block in design.blocks if block.dataset and block.target}
+    scope = Scope(runs, swept, design.dataset_names, design.model_names, options, whole, folder, targets)
     return check_report({key: node.plain() for key, node in nodes.items()}, scope, complain)

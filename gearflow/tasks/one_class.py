@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gearflow.catalogue.metrics import METRICS
+from gearflow.catalogue.metrics import metrics_of
 from gearflow.catalogue.settings import Settings
 from gearflow.data.graph import Graph
 from gearflow.tasks.seams import Formula, Target
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 class OneClass(Target):
     """An output is a class's logit, and the truth is the number of that output, or -1 where it is unknown."""
 
+    name = "class"
     order: np.ndarray | None = field(default=None, compare=False)
 
     @property
@@ -45,7 +46,7 @@ class OneClass(Target):
 
     def metrics(self, truth: np.ndarray) -> dict[str, Formula]:
         binary = self.outputs == 2 and len(np.unique(truth)) == 2
-        own = (metric for metric in METRICS.values() if metric.target == "class")
+        own = metrics_of(self.name)
         return {metric.name: globals()[metric.name] for metric in own if binary or not metric.two_classes}
 
     def device_metrics(self, truth: np.ndarray, device: "torch.device") -> "Mapping[str, Callable[[Tensor], Tensor]]":

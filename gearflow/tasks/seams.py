@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypedDict
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -47,6 +47,8 @@ class View(TypedDict):
 class Target(ABC):
     """What is predicted of each example."""
 
+    name: ClassVar[str]
+    """Its key in `catalogue.metrics.TARGETS`."""
     outputs: int
     """The numbers that a model gives for one example."""
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gearflow.catalogue.metrics import METRICS
+from gearflow.catalogue.metrics import METRICS, selecting, why_lacking
 from gearflow.common.text import either
 from gearflow.errors import InputError
 from gearflow.tasks.seams import Formula, Task
@@ -19,10 +19,15 @@ class Judge:
     def __init__(self, task: Task, select_by: str, own: dict[str, Formula]) -> None:
         self.keys, self.truth = task.examples("val")
         self.target = task.target
+        select_by = selecting(select_by, self.target.name)
         available = self.target.metrics(self.truth) | own
         if select_by not in available:
-            two = select_by in METRICS and METRICS[select_by].two_classes
-            need = "two classes, with validation examples in both" if two else "other labels"
+            if reason := why_lacking(select_by, self.target.name):
+                raise InputError(f"`select_by: {select_by}` cannot work: {reason}")
+            two = select_by in METRICS and METRICS[select_by].two_classes and self.target.name == "class"
+            need = (
+                "two classes, with validation examples in both" if two else "more, or more varied, validation examples"
+            )
             raise InputError(f"`select_by: {select_by}` needs {need}. Use {either(f'`{name}`' for name in available)}.")
         self.name, self.metric, self.loss = select_by, available[select_by], available["loss"]
         self.sign = METRICS[select_by].sign if select_by in METRICS else 1

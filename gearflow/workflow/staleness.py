@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from gearflow.catalogue.metrics import settled
 from gearflow.catalogue.options import Options, identity
 from gearflow.common.text import count
 from gearflow.plugins.references import portable
@@ -23,6 +24,7 @@ class Stale:
 
     def __init__(self, results: "Results", plan: Plan, identifier: Identifier) -> None:
         self._identifier = identifier
+        self._targets = results.study.get("targets", {})
         self._varied = [*results.study["swept"], *results.study["tuned"]]
         self.wanted = [trial for planned in plan.runs for trial in trials(planned, identifier) or [planned]]
         self.rows = list(results.runs[~results.runs.run_id.isin({run.id for run in self.wanted})].itertuples())
@@ -36,16 +38,19 @@ class Stale:
     def why(self, planned: PlannedRun) -> str:
         """How the run differs from the one that it replaces. Empty if it is simply new."""
         key = planned.run.dataset, planned.run.model, planned.run.seed
-        same_cell = self._by_cell.get((*key, self._cell(portable(planned.run.options))))
+        same_cell = self._by_cell.get((*key, self._cell(self._as_shown(planned))))
         rivals = [same_cell] if same_cell else self._by_seed.get(key, [])[:_MOST_COMPARED]
         changes = sorted((self._changes(planned, row) for row in rivals), key=len)
         return "; ".join(changes[0]) if changes else ""
+
+    def _as_shown(self, planned: PlannedRun) -> Options:
+        return settled(portable(planned.run.options), self._targets.get(planned.run.dataset, "class"))
 
     def _cell(self, options: Options) -> str:
         return json.dumps([options.get(name) for name in self._varied], sort_keys=True)
 
     def _changes(self, planned: PlannedRun, row: Any) -> list[str]:
-        then, now = identity(json.loads(row.config)), identity(portable(planned.run.options))
+        then, now = identity(json.loads(row.config)), identity(self._as_shown(planned))
         changes = [
             f"{name} changed from {then.get(name, 'unset')} to {now.get(name, 'unset')}"
             for name in sorted({*then, *now} - set(planned.run.ranges))

@@ -62,12 +62,13 @@ def _diagnostics(winner):
 
 
 def make_results(
-    study, score, *, scale="full", unavailable=None, classes=("a", "b", "c"), diameter=(19, 19), only=None
+    study, score, *, scale="full", unavailable=None, classes=("a", "b", "c"), diameter=(19, 19), only=None, targets=None
 ):
     unavailable = unavailable or {}
     cells = _cells(study, score, unavailable)
+    targets = {run.dataset: "class" for run in study.runs} | (targets or {})
     tuned = sorted({option for cell in cells for option in cell.tuned})
-    runs, summary = tabulate(cells, [*study.swept, *tuned])
+    runs, summary = tabulate(cells, [*study.swept, *tuned], set(targets.values()))
     winners = [winner for cell in cells for winner in cell.winners]
     present = [name for name in study.datasets if name not in unavailable]
     names = dict(zip("abc", classes, strict=True))
@@ -95,6 +96,7 @@ def make_results(
         "models": list(dict.fromkeys(cell.model for cell in cells)),
         "swept": list(study.swept),
         "tuned": tuned,
+        "targets": targets,
         "classes": {name: list(classes) for name in present},
         "unavailable": unavailable,
         "report": study.report,

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from gearflow.catalogue.metrics import METRICS, Metric
 from gearflow.tasks.heads import Head
 from gearflow.tasks.nodes import NodeTask
 from gearflow.tasks.seams import Batch, Examples, Target
@@ -20,6 +19,8 @@ NODES = clustered_task(nodes=90, noise=0.1)
 
 
 class Number(Target):
+    name = "number"
+
     def criterion(self, truth, settings, device):
         return lambda outputs, truth: torch.nn.functional.mse_loss(outputs[:, 0], truth)
 
@@ -73,8 +74,7 @@ class InTwo(WholeGraph):
             yield from super().covering(half)
 
 
-def test_pairs_of_nodes_learn_a_number(monkeypatch):
-    monkeypatch.setitem(METRICS, "mae", Metric("mae", "MAE", "number", higher_is_better=False, share=False))
+def test_pairs_of_nodes_learn_a_number():
     task = SameClass(**vars(NODES))
     settings = small_settings("sage", layers=2, dropout=0, epochs=100).changed(select_by="mae")
     outcome = train(task, settings, seed=0)

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.common.text import count
 from gearflow.report.cells import Cell, group, values_of
 from gearflow.report.claims.rules import Verdict, combine
@@ -78,7 +77,7 @@ def _conclusions(studies: Studies) -> Iterator[str]:
         record["outcome"]
         for study in studies.values()
         for record in published_table(study.evidence).records
-        if record["outcome"] and record.get("model") == "geargnn" and record["value"] == USUAL_SCORE
+        if record["outcome"] and record.get("model") == "geargnn" and record["value"] == "test_accuracy"
     )
     yield (
         f"So far there are {count(len(runs), 'run')}, on {datasets}. They bear on {judged} of the "
@@ -133,7 +132,7 @@ def _has_rivals(judgement: Judgement) -> bool:
 def _verdicts(studies: Studies) -> Iterator[str]:
     rows = []
     for judgement in (judgement for study in studies.values() for judgement in study.judgements):
-        says, measure = judgement.says, judgement.measure
+        says, (measure,) = judgement.says, judgement.measures.values()
         for (dataset, rival), planned in group(judgement.findings, lambda f: (f.case.subject, _rival(f))).items():
             if not (findings := [finding for finding in planned if not finding.reason]):
                 continue
@@ -163,7 +162,7 @@ def _tables(studies: Studies) -> Iterator[str]:
     for study in studies.values():
         evidence = study.evidence
         declared = next(iter(evidence.study["report"]["tables"].values()))
-        measure = evidence.measure(declared.get("value", USUAL_SCORE))
+        measure = evidence.measure(declared.get("value", "test_accuracy"))
         cells = [cell for cell in evidence.cells if evidence.read(cell, measure.name).sample]
         if not cells:
             continue

@@ -1,7 +1,7 @@
 # Each method as its own paper or code sets it up.
 #
 # A recipe is a list of rules, and a later rule wins. A rule may be limited to some `models`, to some `datasets`,
-# and to depths `from_layers` up. Where the authors did not use a graph, it gets their settings for Cora.
+# to some `tasks`, and to depths `from_layers` up. Where the authors did not use a graph, it gets their settings for Cora.
 # Where no rule speaks, the option's default applies. The other two recipes are laid over this one.
 
 - models: [gcn, gcn-resnet, gat, sage, mlp, pairnorm, dropedge, gcnii, dgn, contranorm, egnn, jknet, appnp, sgc]
@@ -51,7 +51,7 @@
 - models: [gcn, sage, mlp]
   datasets: [ogbn-arxiv]
   set: {layers: 3, width: 256, norm: batch, bias: true, dropout: 0.5, input_dropout: 0, weight_decay: 0,
-        weight_decay_on: all, neighbours: null, epochs: 500, patience: null, select_by: accuracy}
+        weight_decay_on: all, neighbours: null, epochs: 500, patience: null, select_by: auto}
 
 # LingxiaoShawn/PairNorm 62360d3
 - models: [pairnorm]
@@ -80,7 +80,7 @@
 - models: [gcnii]
   datasets: [ogbn-arxiv]
   set: {layers: 16, width: 256, variant: star, initial_weight: 0.5, dropout: 0.1, lr: 0.001, weight_decay: 0,
-        conv_weight_decay: 0, epochs: 1000, patience: 200, select_by: accuracy}
+        conv_weight_decay: 0, epochs: 1000, patience: 200, select_by: auto}
 
 # Kaixiong-Zhou/DGN c47cba3
 - models: [dgn]
@@ -137,7 +137,7 @@
 - models: [egnn]
   datasets: [ogbn-arxiv]
   set: {layers: 32, lr: 0.003, dropout: 0.1, output_dropout: 0, orthogonal_weight: 1.0e-4, shift: -1, energy_floor: 0.6,
-        weight_decay: 0, shift_weight_decay: 0, epochs: 1000, patience: 200, select_by: accuracy}
+        weight_decay: 0, shift_weight_decay: 0, epochs: 1000, patience: 200, select_by: auto}
 - models: [egnn]
   datasets: [ogbn-arxiv]
   from_layers: 32

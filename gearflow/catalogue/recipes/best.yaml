@@ -17,7 +17,7 @@
 
 - models: [gcn, sage, mlp]
   set: {width: 64, bias: true, dropout: 0.5, weight_decay: 5.0e-4, weight_decay_on: all, neighbours: null,
-        epochs: 500, patience: 100, select_by: accuracy}
+        epochs: 500, patience: 100, select_by: auto}
 - models: [gcn, sage, mlp]
   datasets: [ogbn-arxiv]
   set: {width: 256, weight_decay: 0, patience: null}

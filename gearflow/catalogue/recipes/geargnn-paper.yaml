@@ -12,7 +12,7 @@
     weight_decay_on: all
     epochs: 1500
     patience: null
-    select_by: accuracy
+    select_by: auto
     input_dropout: null
     inner_dropout: null
     output_dropout: 0.5

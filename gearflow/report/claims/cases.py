@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.catalogue.report_keys import CONDITIONS
 from gearflow.report.cells import Cell, NoValue, Selector, group, is_number, values_of
 from gearflow.report.claims.rules import has_size
@@ -34,6 +33,8 @@ class Case:
     """What the mean is claimed to be, if that is stated."""
     broke: bool = False
     """Whether some of its runs diverged or failed. Such a case was run, even if it has no values."""
+    value: str = ""
+    """What is measured: the claim's value, or else the dataset's usual score."""
 
 
 def cases_of(evidence: Evidence, claim: Mapping[str, Any]) -> list[Case]:
@@ -41,7 +42,14 @@ def cases_of(evidence: Evidence, claim: Mapping[str, Any]) -> list[Case]:
     where = claim.get("where", {})
     covered = evidence.select(where)
     by_dataset = group((cell for cell in covered if not cell.unknown_sizes(where)), lambda cell: cell["dataset"])
-    cases = [case for cells in by_dataset.values() for case in make(evidence, cells, claim)]
+    cases = []
+    for cells in by_dataset.values():
+        value = claim.get("value", evidence.usual(cells[0]))
+        cases += [replace(case, value=value) for case in make(evidence, cells, {**claim, "value": value})]
+    has_amount = claim["margin"] or "within" in claim or is_number(claim.get("by"))
+    if claim["kind"] == "better" and has_amount and len({case.value for case in cases}) > 1:
+        flaw = "these datasets' scores have different units, so one amount cannot serve all. Narrow it with `where`"
+        cases = [replace(case, flaw=flaw) for case in cases]
     return [*cases, *_unsized(covered, claim), *_unbuilt(evidence, claim)]
 
 
@@ -72,7 +80,7 @@ def _unbuilt(evidence: Evidence, claim: Mapping[str, Any]) -> Iterator[Case]:
 
 def _leads(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) -> Iterator[Case]:
     """Every `better` cell against every `than` cell that matches it in whatever the claim leaves unsaid."""
-    measure = measure_of(claim.get("value", USUAL_SCORE))
+    measure = measure_of(claim["value"])
     dimensions = [name for name in evidence.varying(cells) if name != "dataset"]
     unsaid = [name for name in dimensions if name not in {*claim["better"], *claim["than"]}]
     by_model = group(cells, lambda cell: cell["model"])
@@ -165,7 +173,7 @@ def _bends(evidence: Evidence, cells: Sequence[Cell], claim: Mapping[str, Any]) 
         first, *inner, last = points
         for cell in inner:
             trio = first, cell, last
-            readings = [evidence.read(each, claim.get("value", USUAL_SCORE)) for each in trio]
+            readings = [evidence.read(each, claim["value"]) for each in trio]
             start, middle, end = (reading.sample for reading in readings)
             seeds = [seed for seed in middle if seed in start and seed in end]
             along = (cell[option] - first[option]) / (last[option] - first[option])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.catalogue.report_keys import SHARES
 from gearflow.results.significance import Interval
 
@@ -49,8 +48,8 @@ class Rule:
 
 
 def negligible_gap(claim: Mapping[str, Any]) -> float:
-    """The margin of equivalence. A value that is no score has no natural one."""
-    is_score = claim["kind"] == "better" and claim.get("value", USUAL_SCORE) in SHARES
+    """The margin of equivalence. A value that is no share has no natural one."""
+    is_score = claim["kind"] == "better" and claim.get("value") in SHARES
     return claim.get("within", ONE_POINT if is_score else 0.0)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gearflow.catalogue.metrics import USUAL_SCORE
+from gearflow.catalogue.metrics import SCORES
 from gearflow.common.text import count
 from gearflow.report.cells import group, values_of
 from gearflow.report.claims.cases import Case, cases_of
@@ -41,7 +41,8 @@ class Judgement:
     says: str
     test: str
     """What must be true in every case, in words."""
-    measure: Measure
+    measures: Mapping[str, Measure]
+    """Of the number that each seed gives, by the cases' `value`."""
     findings: Sequence[Finding]
     caveat: str = ""
     """How the two sides were treated unequally."""
@@ -89,9 +90,13 @@ def judge(evidence: Evidence, claim: Mapping[str, Any]) -> Judgement:
         findings = [
             _unsettled(f.case, f.interval, claim, Verdict.NOT_RUN, reason) if f.interval else f for f in findings
         ]
-    measure = evidence.with_coverage(_measure(claim), list(dict.fromkeys(case.subject for case in cases)))
+    subjects = list(dict.fromkeys(case.subject for case in cases))
+    values = [claim["value"]] if "value" in claim else evidence.usual_scores(evidence.select(claim.get("where")))
+    by_value = {value: {**claim, "value": value} for value in values}
+    measures = {value: evidence.with_coverage(_measure(own), subjects) for value, own in by_value.items()}
+    test = "; or, by dataset, ".join(dict.fromkeys(_test(own, measures[value]) for value, own in by_value.items()))
     caveat = " ".join(fairness_notes(evidence, [case.rivals for case in cases]))
-    return Judgement(claim["says"], _test(claim, measure), measure, findings, caveat, _left_out(evidence, cases))
+    return Judgement(claim["says"], test, measures, findings, caveat, _left_out(evidence, cases))
 
 
 def weigh(cases: Sequence[Case], claim: Mapping[str, Any], estimate: Estimate = mean_interval) -> list[Finding]:
@@ -104,10 +109,10 @@ def weigh(cases: Sequence[Case], claim: Mapping[str, Any], estimate: Estimate = 
             verdict = Verdict.INCONCLUSIVE if interval or case.broke else Verdict.NOT_RUN
             findings.append(_unsettled(case, interval, claim, verdict, case.flaw))
             continue
-        size = None
+        size, own = None, {"value": case.value, **claim}
         if has_size(claim):
-            size = Verdict.NOT_RUN if case.size is None else size_rule(claim, case.size).verdict(interval)
-        findings.append(Finding(case, interval, direction_rule(claim).verdict(interval), size, ""))
+            size = Verdict.NOT_RUN if case.size is None else size_rule(own, case.size).verdict(interval)
+        findings.append(Finding(case, interval, direction_rule(own).verdict(interval), size, ""))
     return findings
 
 
@@ -150,7 +155,7 @@ def _measure(claim: Mapping[str, Any]) -> Measure:
     """Of the number that each seed gives."""
     if claim["kind"] == "linear_in":
         return Measure("bend", "bend", unit="%")
-    return measure_of(claim.get("value", USUAL_SCORE) if claim["kind"] == "better" else claim["best"])
+    return measure_of(claim["value"] if claim["kind"] == "better" else claim["best"])
 
 
 def _test(claim: Mapping[str, Any], measure: Measure) -> str:
@@ -165,7 +170,7 @@ def _test(claim: Mapping[str, Any], measure: Measure) -> str:
             f"rise of the best {claim['best']} from the lowest to the highest {claim['grows_with']} exceeds {margin:g}"
         )
     if claim["kind"] == "linear_in":
-        words = measure_of(claim.get("value", USUAL_SCORE)).words
+        words = measure_of(claim["value"]).words
         return f"{words} leaves a straight line in {claim['linear_in']} by at most {100 * margin:g}% of its rise"
     if margin < 0:
         test = f"{measure.words} is worse by less than {amount(margin)}"
@@ -209,9 +214,9 @@ def cases_table(judgements: Sequence[Judgement]) -> Table:
     sized = any(each.size for each in judgements)
     rows, records, footnotes = [], [], Footnotes()
     for judgement in judgements:
-        measure = judgement.measure
         for finding in judgement.findings:
             case, interval = finding.case, finding.interval
+            measure = judgement.measures.get(case.value, measure_of(case.value))
             names = {"claim": judgement.says, "subject": case.subject, "case": case.name}
             numbers = ["", "", ""]
             if interval:
@@ -229,4 +234,6 @@ def cases_table(judgements: Sequence[Judgement]) -> Table:
     judged = ["mean", "interval", "seeds", "verdict"]
     header = ["claim", "for", "case", *(["claimed", *judged, "direction", "size"] if sized else judged)]
     notes = ["The mean is the lead, distance, rise or bend that the claim tests. Leads in scores are in points."]
+    if any(measure.name in SCORES and not measure.unit for each in judgements for measure in each.measures.values()):
+        notes.append("A score that is no share keeps its own unit, and a lower error is a positive lead.")
     return Table("claim-cases", "Claims, case by case", header, rows, records, notes + footnotes.notes(), 1)

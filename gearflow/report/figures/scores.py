@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.catalogue.report_keys import CONDITIONS, DIAGNOSTICS, TIMINGS
 from gearflow.report.cells import Cell, NoValue, group, is_number, select, values_of, varied_by_model
 from gearflow.report.evidence import Reading
@@ -13,13 +12,17 @@ from gearflow.report.figures.pens import model_colours
 from gearflow.report.figures.plot import Panel, Plot, Series
 from gearflow.report.figures.request import Request
 from gearflow.report.measures import Measure
-from gearflow.report.phrases import phrase
+from gearflow.report.phrases import joined, phrase
 from gearflow.report.wording import name_cell, show
 
 
 def plan_scores(request: Request) -> Plot:
-    declared = request.declared
-    measure, x = request.evidence.measure(declared.get("value", USUAL_SCORE)), declared.get("x", "model")
+    """Where no value is named and the cells' usual scores differ, each score gets panels of its own."""
+    evidence, declared = request.evidence, request.declared
+    shown = [declared["value"]] if "value" in declared else evidence.usual_scores(request.cells)
+    measures = {name: evidence.measure(name) for name in shown}
+    measure = measures[shown[0]]
+    x = declared.get("x", "model")
     is_line = declared["kind"] == "line"
     if x == "model":
         request = _own_options_in_names(request)
@@ -34,7 +37,8 @@ def plan_scores(request: Request) -> Plot:
     pens = request.pens(divided)
     are_models = x == "model" and len(pens) == 1 and declared["colours"]
     colours = model_colours(request.evidence.study["models"], declared["colours"]) if are_models else {}
-    readings = {cell: request.evidence.read(cell, measure.name) for cell in request.cells}
+    of_cell = {cell: measures[declared.get("value", evidence.usual(cell))] for cell in request.cells}
+    readings = {cell: evidence.read(cell, own.name) for cell, own in of_cell.items()}
 
     def series(label: str, cells: Sequence[Cell]) -> Iterator[Series]:
         for is_level, part in group(cells, lambda cell: cell[x] not in positions).items():
@@ -42,8 +46,8 @@ def plan_scores(request: Request) -> Plot:
             yield Series(
                 label,
                 [positions.get(cell[x], 0) for cell in part],
-                [readings[cell].mean * measure.factor for cell in part],
-                [readings[cell].spread * measure.factor for cell in part],
+                [readings[cell].mean * of_cell[cell].factor for cell in part],
+                [readings[cell].spread * of_cell[cell].factor for cell in part],
                 [bool(readings[cell].flaw) for cell in part],
                 "level" if is_level else "plain",
                 [colours[request.model_of(cell)] for cell in part if colours],
@@ -51,11 +55,13 @@ def plan_scores(request: Request) -> Plot:
 
     panels = []
     for title, by_label in divided.items():
-        is_run = any(readings[cell].sample for cells in by_label.values() for cell in cells)
-        drawn = [one for label, cells in by_label.items() for one in series(label, cells)]
-        panels.append(Panel(title, measure.label, drawn if is_run else []))
+        for own, alike in group((cell for cells in by_label.values() for cell in cells), of_cell.__getitem__).items():
+            drawn = [
+                one for label, cells in by_label.items() for one in series(label, [c for c in cells if c in alike])
+            ]
+            panels.append(Panel(title, own.label, drawn if any(readings[cell].sample for cell in alike) else []))
     records = [
-        {**{name: cell[name] for name in [*request.dimensions, x]}, "value": measure.name, **reading.record()}
+        {**{name: cell[name] for name in [*request.dimensions, x]}, "value": of_cell[cell].name, **reading.record()}
         for cell, reading in readings.items()
     ]
     notes = _notes(request, measure, readings)
@@ -63,7 +69,8 @@ def plan_scores(request: Request) -> Plot:
         notes.insert(1, f"A dashed level is a model that tunes {x} or does not have it.")
     names, x_name = request.shown_names(x), request.evidence.name(x)
     ticks = {position: show(x, value, names) for value, position in positions.items()}
-    title, x_label = phrase(measure.label, " by ", x_name), "" if x in ("model", "dataset") else x_name
+    title = phrase(joined(", ", (each.label for each in measures.values())), " by ", x_name)
+    x_label = "" if x in ("model", "dataset") else x_name
     style: Literal["points", "bars"] = "points" if is_line else "bars"
     return Plot(request.name, title, style, x_label, panels, records, notes, ticks, log_x, pens)
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.common.text import count
 from gearflow.report.cells import Cell, group
 from gearflow.report.evidence import Evidence
@@ -18,7 +17,7 @@ from gearflow.report.wording import name_cell
 MOST_CLASSES = 50
 """A larger confusion matrix is left to confusion.parquet."""
 
-_PERCENT = MEASURES[USUAL_SCORE]
+_PERCENT = MEASURES["test_accuracy"]
 
 
 def best_cells(evidence: Evidence) -> dict[Cell, str]:
@@ -42,23 +41,29 @@ def majority_note(evidence: Evidence) -> list[str]:
 def best_table(evidence: Evidence) -> Table:
     best = best_cells(evidence)
     names = [*(f"val_{metric}" for metric in best.values()), *(f"test_{name}" for name in evidence.metrics.values())]
-    measures = [evidence.with_coverage(measure_of(name)) for name in dict.fromkeys([*names, USUAL_SCORE])]
+    names += evidence.usual_scores(evidence.cells)
+    measures = [evidence.with_coverage(measure_of(name)) for name in dict.fromkeys(names)]
+    has_classes = "class" in evidence.targets.values()
     rows, records = [], []
     for cell, metric in best.items():
         readings = {measure: evidence.read(cell, measure.name) for measure in measures}
         majority, setting = majority_score(evidence, cell), _setting(evidence, cell)
         scores = [m.with_spread(r.mean, r.spread) if r.sample else "–" for m, r in readings.items()]
-        scores += ["–" if majority is None else _PERCENT.number(majority), f"{len(cell.runs)} of {cell.planned}"]
+        if has_classes:
+            scores.append("–" if majority is None else _PERCENT.number(majority))
+        scores.append(f"{len(cell.runs)} of {cell.planned}")
         rows.append([label(cell["dataset"]), label(setting), *map(Entry, scores)])
         means = {measure.name: reading.mean for measure, reading in readings.items()}
         records.append(
             {"dataset": cell["dataset"], "setting": setting, "ranked_by": metric, **means, "majority_class": majority}
         )
-    header = ["dataset", "setting", *(measure.label for measure in measures), "Largest class (%)", "seeds"]
+    largest = ["Largest class (%)"] if has_classes else []
+    header = ["dataset", "setting", *(measure.label for measure in measures), *largest, "seeds"]
     ranked = [f"{measure_of(f'val_{metric}').words} on {cell['dataset']}" for cell, metric in best.items()]
     notes = [
         f"The best mean {', '.join(ranked)}, among the settings with the least missing or noisy data; the lower "
-        "validation loss breaks a tie. The last score is the test accuracy of always answering the largest class.",
+        "validation loss breaks a tie."
+        + (" The last score is the test accuracy of always answering the largest class." if has_classes else ""),
         "Where seeds have different splits, this choice has seen other seeds' test nodes. To report a chosen "
         "setting's score, tune it: then each seed chooses for itself.",
         *fairness_notes(evidence, group(evidence.cells, lambda cell: cell["dataset"]).values()),

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.catalogue.report_keys import listed
 from gearflow.common.text import count
 from gearflow.report.cells import Key, NoValue, arrange, group, reading_order, values_of, varied_by_model
@@ -52,7 +51,7 @@ class _Scores:
         self.evidence, self.declared = evidence, declared
         self.cells = evidence.select(declared.get("where"))
         self.layout = layout = lay_out(self.cells, evidence.varying(self.cells), declared)
-        values = listed(declared.get("value", USUAL_SCORE))
+        values = listed(declared.get("value", evidence.usual_scores(self.cells)))
         digits = {name: None if name == "parameters" else declared.get("digits") for name in values}
         datasets = values_of(self.cells, "dataset")
         self.measures = [replace(evidence.measure(name, datasets), digits=digits[name]) for name in values]
@@ -74,6 +73,8 @@ class _Scores:
         order, where = self.declared["order"], self.declared.get("where", {})
         placed = arrange(self.cells, layout.dimensions, shared=layout.shared, across=layout.columns, order=order)
         for (key, cell), measure in product(placed, self.measures):
+            if "value" not in self.declared and measure.name != self.evidence.usual(cell):
+                continue
             values, reading = dict(zip(layout.dimensions, key, strict=True)), self.evidence.read(cell, measure.name)
             given = [name for name, value in values.items() if value is not NoValue.ABSENT]
             lacks = list(dict.fromkeys([*cell.lacks(given), *cell.unknown_sizes(where)]))

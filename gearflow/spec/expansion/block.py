@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from gearflow.catalogue.metrics import target_name
 from gearflow.catalogue.options import CLAIMED
 from gearflow.catalogue.settings import Settings
 from gearflow.catalogue.suitability import broken_rules
@@ -39,6 +40,14 @@ class Block:
             if factor.axis not in found.setdefault(factor.name, []):
                 found[factor.name].append(factor.axis)
         return found
+
+    @property
+    def task(self) -> str:
+        return str(self.options["task"][0].values[0])
+
+    @property
+    def target(self) -> str | None:
+        return target_name({**self.implied, "task": self.task})
 
     def size(self) -> int:
         """The most runs that it can make."""
@@ -99,7 +108,7 @@ class Block:
         return not refused
 
     def _check_conflicts(self, points: list[Point], problems: Problems) -> None:
-        finder = ConflictFinder(self.entry.model.architecture, self.dataset)
+        finder = ConflictFinder(self.entry.model.architecture, self.dataset, self.target)
         for point in points:
             for values, reason in finder.find(point.values):
                 if not any(name in self.unsound for name in values):

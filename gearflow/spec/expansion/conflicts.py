@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gearflow.catalogue.datasets import BUILTIN, Builtin
 from gearflow.catalogue.kinds import Split
-from gearflow.catalogue.metrics import METRICS
+from gearflow.catalogue.metrics import AUTO, METRICS, why_lacking
 from gearflow.catalogue.report_keys import own_metrics
 from gearflow.common.text import spell
 from gearflow.spec.sections.axes import Draw
@@ -43,8 +44,10 @@ def _energy(graph: Builtin | None, floor: float, initial: float) -> str | None:
     return "EGNN's residual weight, their difference, would be negative. Keep `initial_weight` the smaller."
 
 
-def _two_classes(graph: Builtin | None, metric: str) -> str | None:
-    if graph and graph.classes != 2 and metric in METRICS and METRICS[metric].two_classes:
+def _scored(target: str | None, graph: Builtin | None, metric: str) -> str | None:
+    if target and (reason := why_lacking(metric, target)):
+        return reason
+    if target == "class" and graph and graph.classes != 2 and metric in METRICS and METRICS[metric].two_classes:
         return f"this metric is for two classes, and the graph has {graph.classes}. Use `macro_f1`."
     return None
 
@@ -56,7 +59,7 @@ def _hops(graph: Builtin | None, fan_out: Any, layers: int) -> str | None:
 
 
 def _measured(graph: Builtin | None, metric: str, own: Any) -> str | None:
-    if metric in METRICS or metric in own_metrics({"metrics": own}):
+    if metric in (AUTO, *METRICS) or metric in own_metrics({"metrics": own}):
         return None
     return f"its `metrics` have no `{metric}`. Add that function to them."
 
@@ -75,8 +78,8 @@ def _split(graph: Builtin | None, split: Any) -> str | None:
     return None
 
 
-EVERYWHERE = (Conflict(("select_by",), _two_classes), Conflict(("split",), _split))
-ABOUT_THE_GRAPH = {name for conflict in EVERYWHERE for name in conflict.options}
+EVERYWHERE = (Conflict(("split",), _split),)
+ABOUT_THE_GRAPH = {"select_by", *(name for conflict in EVERYWHERE for name in conflict.options)}
 BY_ARCHITECTURE = {
     "stack": (_divides("heads"), Conflict(("skip_every", "skip_span"), _period)),
     "revgcn": (_divides("groups"), Conflict(("groups",), _reversible)),
@@ -87,8 +90,9 @@ BY_ARCHITECTURE = {
 class ConflictFinder:
     """Checks the settings of one model on one dataset, and each combination of values only once."""
 
-    def __init__(self, architecture: str, dataset: str | None) -> None:
+    def __init__(self, architecture: str, dataset: str | None, target: str | None) -> None:
         self.conflicts = (
+            Conflict(("select_by",), partial(_scored, target)),
             *EVERYWHERE,
             Conflict(("select_by", "metrics"), _measured),
             Conflict(("fan_out", "layers"), _hops),

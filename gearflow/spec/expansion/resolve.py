@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from gearflow.catalogue.declaration import Option
+from gearflow.catalogue.metrics import selecting, target_name
 from gearflow.catalogue.models import Rule, recipe_rules
 from gearflow.catalogue.options import DATA_OPTIONS, OPTIONS
 from gearflow.catalogue.suitability import suits
@@ -67,7 +68,7 @@ class Resolver:
         return Factor("recipe", axis, tuple(Branch((name,), self._under_recipe(name)) for name in axis.values))
 
     def _under_recipe(self, name: str) -> tuple[Factor, ...]:
-        rules = recipe_rules(name, self.entry.model.name, self.dataset)
+        rules = recipe_rules(name, self.entry.model.name, self.dataset, self._problem["task"])
 
         def recipe(depth: int) -> Recipe:
             return {
@@ -172,6 +173,8 @@ class Resolver:
         if axis is None:
             usual = (self.own_graph and option.own_graph_default) or option.default
             axis = Axis((option.defaults.get(parent_value, usual),), "default")
+        if option.name == "select_by" and (target := target_name(self._problem)):
+            return replace(axis, values=tuple(dict.fromkeys(selecting(value, target) for value in axis.values)))
         if option.name in self.caps:
             capped = {min(_typical(value), self.caps[option.name]): None for value in axis.values}
             return replace(axis, values=tuple(capped))

@@ -4,12 +4,11 @@ import csv
 import io
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from gearflow.catalogue.metrics import USUAL_SCORE
 from gearflow.catalogue.report_keys import GRAPH_FACTS, SHARES, VALUES, plain
 from gearflow.common.suggestions import did_you_mean
 from gearflow.errors import InputError
@@ -21,8 +20,16 @@ MAX_BYTES = 1_000_000
 _WORDS = {"true": True, "false": False, "null": None}
 
 
-def read_reference(path: Path, options: Collection[str], values: Collection[str] = VALUES) -> list[dict[str, Any]]:
-    """Each row as {source, value, mean, std, where}, with `where` naming the dataset, the model and any options."""
+def read_reference(
+    path: Path,
+    options: Collection[str],
+    values: Collection[str] = VALUES,
+    usual: Callable[[str], str] = lambda dataset: "test_accuracy",
+) -> list[dict[str, Any]]:
+    """Each row as {source, value, mean, std, where}, with `where` naming the dataset, the model and any options.
+
+    A row without a value is about its dataset's `usual` one.
+    """
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 1_000_000} MB. Keep only the rows that this study needs.")
@@ -40,7 +47,7 @@ def read_reference(path: Path, options: Collection[str], values: Collection[str]
     for line, fields in rows:
         try:
             filled = {name: field for name, field in zip_longest(header, fields, fillvalue="") if field}
-            checked.append(_row(filled, options, values))
+            checked.append(_row({"value": usual(filled.get("dataset", "")), **filled}, options, values))
         except ValueError as error:
             raise InputError(f"{path}:{line}: {error}.") from error
     return checked
@@ -72,7 +79,7 @@ def _check_header(path: Path, header: list[str], options: Collection[str]) -> No
 def _row(fields: Mapping[str, str], options: Collection[str], values: Collection[str]) -> dict[str, Any]:
     if "" in fields:
         raise ValueError("there is a value outside the named columns. Write decimals with a point")
-    value = fields.get("value", USUAL_SCORE)
+    value = fields["value"]
     if value not in (*values, *GRAPH_FACTS, *(f"{option}_chosen" for option in options)):
         raise ValueError(f"`{value}` is not a measured value, a graph's statistic or OPTION_chosen")
     for name in ("dataset", "mean") if value in GRAPH_FACTS else ("dataset", "model", "mean"):
@@ -83,7 +90,9 @@ def _row(fields: Mapping[str, str], options: Collection[str], values: Collection
         if number is None or (name == "std" and number < 0):
             raise ValueError(f"`{name}` is `{fields[name]}`. Write a plain number, such as 0.815")
         if value in SHARES and not 0 <= number <= 1:
-            raise ValueError(f"{value} lies in [0, 1], but `{name}` is {fields[name]}. Write 81.5% or 0.815")
+            raise ValueError(
+                f"{value} lies in [0, 1], but `{name}` is {fields[name]}. Write 81.5% or 0.815, or name another `value`"
+            )
         if value in GRAPH_FACTS and not number.is_integer():
             raise ValueError(f"{value} is a whole number, but `{name}` is {fields[name]}. Write it without separators")
     where = {name: fields[name] for name in ("dataset", "model") if name in fields}

@@ -11,7 +11,7 @@ from typing import Any
 from gearflow.catalogue import report_keys as words
 from gearflow.catalogue.kinds import Invalid
 from gearflow.catalogue.kinds import Kind as ValueKind
-from gearflow.catalogue.metrics import USUAL_SCORE
+from gearflow.catalogue.metrics import usual_score
 from gearflow.catalogue.report_keys import Kind, listed, plain, report_schema
 from gearflow.catalogue.typography import Colour, Words
 from gearflow.common.latex import typeset
@@ -42,6 +42,8 @@ class Scope:
     """False in a narrowed or scaled-down build, which may lack cells that the spec rightly names."""
     folder: Path
     """Where the reference file's path starts."""
+    targets: Mapping[str, str]
+    """By dataset, as far as the spec tells. Labels that it leaves to a guess are taken for classes."""
 
 
 def check_report(declared: Mapping[str, Any], scope: Scope, complain: Complain) -> dict[str, Any]:
@@ -106,6 +108,14 @@ class _Checker:
     def dimensions(self) -> set[str]:
         return {*self.values, *self.tuned, *self.scope.options}
 
+    def usual(self, dataset: str) -> str:
+        targets = {name.casefold(): target for name, target in self.scope.targets.items()}
+        return usual_score(targets.get(dataset.casefold(), "class"))
+
+    def shows_shares(self, entry: Mapping[str, Any]) -> bool:
+        datasets = entry.get("where", {}).get("dataset", self.scope.targets)
+        return all(entry.get("value", self.usual(str(dataset))) in words.SHARES for dataset in datasets)
+
     def one_of(self, place: Place, value: Any, allowed: Collection[Any], what: str) -> bool:
         if not isinstance(value, list | dict) and value in allowed:
             return True
@@ -148,7 +158,7 @@ class _Checker:
             limits = [limit for limit in figure.get(f"{axis}_limits", []) if limit is not None]
             if figure.get(f"{axis}_scale") == "log" and min(limits, default=1) <= 0:
                 self.complain((*place, f"{axis}_limits"), "a logarithmic axis has no place for 0 or less.")
-        in_percent = figure["kind"] in ("line", "bars") and figure.get("value", USUAL_SCORE) in words.SHARES
+        in_percent = figure["kind"] in ("line", "bars") and self.shows_shares(figure)
         if in_percent and 0 < max((limit or 0 for limit in figure.get("y_limits", [])), default=0) <= 1:
             self.complain((*place, "y_limits"), "this axis is in percent: write 85 for 0.85.")
         if (x := figure.get("x")) and figure.keys() & {"x_scale", "x_limits"}:
@@ -212,7 +222,7 @@ class _Checker:
 
     def claim_can_be_judged(self, place: Place, claim: Mapping[str, Any]) -> None:
         margin = claim.get("margin", 0)
-        is_score = "better" in claim and claim.get("value", USUAL_SCORE) in words.SHARES
+        is_score = "better" in claim and self.shows_shares(claim)
         for key in ("margin", "by", "within"):
             if is_score and _is_number(gap := claim.get(key, 0)) and abs(gap) >= 1:
                 self.complain((*place, key), f"scores lie in [0, 1]: for {gap:g} points write {gap / 100:g}.")
@@ -326,7 +336,7 @@ class _Checker:
             self.complain(("reference",), "`reference` needs the path of a CSV file, or `{file: PATH, source: NAME}`.")
             return []
         try:
-            rows = read_reference(self.scope.folder / entry["file"], self.dimensions, self.measured)
+            rows = read_reference(self.scope.folder / entry["file"], self.dimensions, self.measured, self.usual)
         except InputError as error:
             self.complain(("reference",), str(error))
             return []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
+from gearflow.catalogue.datasets import implied
+from gearflow.catalogue.metrics import settled, target_name, why_lacking
 from gearflow.common.files import read_json, remove_partial_files
 from gearflow.common.folders import IMPORTED, OVERVIEW, RESULTS, STATE
 from gearflow.errors import InputError
@@ -151,7 +154,9 @@ def gather(plan: Plan) -> Results:
     cells, _ = cells_of(plan, identifier)
     facts = {name: read_json(file) for name, source in plan.sources.items() if (file := facts_file(source))}
     tuned = sorted({option for cell in cells for option in cell.tuned})
-    runs, summary = tabulate(cells, [*plan.study.swept, *tuned])
+    targets = _targets(plan, facts)
+    cells = [_for_target(cell, targets[cell.dataset]) for cell in cells]
+    runs, summary = tabulate(cells, [*plan.study.swept, *tuned], dict.fromkeys(targets.values()))
     winners = {winner.run_id: (cell, winner) for cell in cells for winner in cell.winners}
     measured = {
         run_id: read_json(diagnostics_file(run_id, identifier))
@@ -173,6 +178,7 @@ def gather(plan: Plan) -> Results:
         "models": list(dict.fromkeys(cell.model for cell in cells)),
         "swept": plan.study.swept,
         "tuned": tuned,
+        "targets": targets,
         "classes": {name: found["class_names"] for name, found in facts.items()},
         "class_counts": {name: found["class_counts"] for name, found in facts.items()},
         "unavailable": {name: problems[s.id].message for name, s in plan.sources.items() if s.id in problems},
@@ -190,6 +196,27 @@ def gather(plan: Plan) -> Results:
         nodes=make_table("nodes", pd.concat(drawings, ignore_index=True) if drawings else []),
         study=study,
     )
+
+
+def _targets(plan: Plan, facts: Mapping[str, Any]) -> dict[str, str]:
+    """By dataset. Labels that have not been read yet, or that a release before 0.5 read, are taken for classes."""
+    tasks = {planned.run.dataset: planned.run.settings.data.task for planned in plan.runs}
+    known = {name: implied(source.dataset) | facts.get(name, {}) for name, source in plan.sources.items()}
+    return {name: target_name(known[name] | {"task": task}) or "class" for name, task in tasks.items()}
+
+
+def _for_target(cell: Cell, target: str) -> Cell:
+    """With the metric that `select_by: auto` has turned out to mean."""
+
+    def candidate(each: Candidate) -> Candidate:
+        # `accuracy` has the id of `auto`, so the store may hold a run that chose by another metric.
+        if each.status == "ok" and (reason := why_lacking(each.settings["select_by"], target)):
+            return replace(
+                each, record=None, obstacle=f"`select_by: {each.settings['select_by']}` cannot work: {reason}"
+            )
+        return replace(each, settings=settled(each.settings, target))
+
+    return replace(cell, swept=settled(cell.swept, target), candidates=list(map(candidate, cell.candidates)))
 
 
 def _histories(winners: Sequence[tuple[Cell, Candidate]], facts: dict[str, Any]) -> dict[str, list[Any]]:

@@ -14,7 +14,7 @@ from gearflow.report.tables.published import agreement
 TRIALS = 1000
 RARE = 0.025 + 3 * (0.025 * 0.975 / TRIALS) ** 0.5
 """The promised rate, and three standard errors of the simulation."""
-LEAD = {"kind": "better", "margin": 0}
+LEAD = {"kind": "better", "margin": 0, "value": "test_accuracy"}
 SIZED = {**LEAD, "by": 0.024}
 LINE = {"kind": "linear_in", "margin": 0.05}
 
