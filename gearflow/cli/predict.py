@@ -40,6 +40,7 @@ def predict(
 ) -> None:
     """Label every node with the setting that has the best validation score, averaged over its seeds."""
     from gearflow.prediction import predict as prediction
+    from gearflow.prediction.job import Request
     from gearflow.prediction.table import require_writable, write_predictions
     from gearflow.prediction.threshold import goal_of
     from gearflow.workflow.planning.plan import one_spec
@@ -52,11 +53,11 @@ def predict(
     values = assignments(named)
     files = {"edges": edges, "nodes": nodes, "features": features, "file": file}
     newer = {role: path for role, path in files.items() if path}
-    request = prediction.Request(one_spec(spec), dataset, model, values, newer, refit, embeddings, goal, explain or ())
-    table = prediction.predict(request, output, tell=print)
+    request = Request(one_spec(spec), dataset, model, values, newer, refit, embeddings, goal, explain or ())
+    table, summary = prediction.predict(request, output, tell=print)
     if not output:
         return
     guarded = write_predictions(table, output)
-    print(f"Wrote {output}: {len(table):,} nodes, of which {table.label.isna().sum():,} had no label.")
+    print(f"Wrote {output}: {summary}.")
     if guarded:
         print(f"{guarded:,} cells begin like a formula, and got a ' in front. A .parquet file has them unchanged.")

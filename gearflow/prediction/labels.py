@@ -1,0 +1,83 @@
+"""Predicting the label of every example."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from gearflow.common.text import count
+from gearflow.data.graph import Graph
+from gearflow.errors import InputError
+from gearflow.prediction.decision import LIKELIEST, against_shares
+from gearflow.prediction.explanation import explain, find_nodes
+from gearflow.prediction.job import Job, Request
+from gearflow.prediction.member import Member
+from gearflow.prediction.occlusion import DRAWS
+from gearflow.prediction.stored import Chosen
+from gearflow.prediction.table import prediction_table
+from gearflow.prediction.threshold import threshold_rule
+from gearflow.runs.prepared import make_task
+from gearflow.tasks.calibration import Calibration
+
+
+def predict_labels(job: Job) -> pd.DataFrame:
+    """A row for each example."""
+    request, chosen, graph, old, diameter, tell = job.request, job.chosen, job.graph, job.old, job.diameter, job.tell
+    explained = find_nodes(graph, request.explain)
+    job.introduce()
+    calibrations = chosen.calibrations()
+    tell(_calibration_in_words(request, chosen, calibrations))
+    # On a newer graph, and for a refit, every known label is a training label.
+    split = graph is old and not request.refit
+    rule = threshold_rule(request.goal, chosen, old, diameter, tell) if request.goal else None
+    if rule and not split:
+        tell("  These figures are those of the stored weights, on the graph that they were trained on.")
+
+    from gearflow.training.infer import infer
+
+    total, embeddings, members = np.zeros(()), None, list[Member]()
+    balanced = np.zeros(graph.classes)  # the classes' sizes, as the seeds with balanced weights know them
+    for run, task in job.seeds(split):
+        if not run.weights and not len(task.labelled_nodes().keys):
+            raise InputError(f"{run.row.model} spreads known labels, and this graph has none. Choose another --model.")
+        with chosen.applying(run):
+            predictions, embedded = infer(task, run.settings, run.weights, seed=run.seed)
+        member = Member(run, task, calibrations.get(run.row.run_id), relearned=request.refit or not run.weights)
+        total = total + member.calibrated(predictions)
+        if member.calibration and member.calibration.balanced:
+            balanced += member.in_graph_order(np.add(member.calibration.trained, member.calibration.validated))
+        # Each seed learns a space of its own, so embeddings cannot be averaged.
+        embeddings = embedded if embeddings is None else embeddings
+        if explained and len(members) < DRAWS:
+            members.append(member)
+
+    probabilities = total / len(chosen.rows)
+    rule = rule or (against_shares(balanced, graph.class_names) if balanced.any() else LIKELIEST)
+    predicted = rule.decide(probabilities)
+    tell(f"`predicted` is {rule.words}.")
+    transformed = any(_has_other_features(each, graph, split) for each in members)
+    for node in explained:
+        lines = explain(members, graph, node, predicted[node], probabilities[node, predicted[node]], transformed)
+        tell("\n".join(["", *lines]))
+    return prediction_table(task, graph, probabilities, predicted, embeddings if request.embeddings else None)
+
+
+def summary(table: pd.DataFrame) -> str:
+    return f"{len(table):,} nodes, of which {table.label.isna().sum():,} had no label"
+
+
+def _calibration_in_words(request: Request, chosen: Chosen, calibrations: Mapping[str, Calibration]) -> str:
+    if not calibrations:
+        return f"The probabilities are not calibrated. {chosen.how_to_calibrate()}"
+    nodes = min(sum(calibration.validated) for calibration in calibrations.values())
+    words = f"Each seed's probabilities are calibrated on its own {count(nodes, 'validation node')}."
+    return words + (" The refit has trained on those, and keeps the calibration from before." if request.refit else "")
+
+
+def _has_other_features(member: Member, graph: Graph, split: bool) -> bool:
+    """Whether the spec's `transforms` have changed the features, and not only the edges."""
+    run, task = member.run, member.task
+    if not run.settings.data.transforms:
+        return False
+    before = make_task(graph, run.settings.changed(transforms=[]), run.seed, task.diameter, split=split).features
+    return task.features.shape != before.shape or bool(abs(task.features - before).max())
