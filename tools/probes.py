@@ -26,7 +26,7 @@ from gearflow.runs.search import search
 from gearflow.tasks.transforms import transformed
 from gearflow.training.diagnostics import diagnose
 from gearflow.training.loop import train
-from tools import collection_probes
+from tools import collection_probes, graph_task_probes
 from tools.layer_probes import layer_values
 
 NODES = 60
@@ -238,8 +238,15 @@ def _variations() -> Iterator[dict[str, Any]]:
     yield {"architecture": "boosting", "neighbour_hops": 2, "class_weight": "balanced", "tree_features": 1}
 
 
+def _named(options: dict[str, Any]) -> str:
+    return " ".join(f"{name}={value}" for name, value in options.items())
+
+
 def probes() -> dict[str, Probe]:
-    found = {" ".join(f"{k}={v}" for k, v in each.items()) or "defaults": trained(**each) for each in _variations()}
+    found = {_named(each) or "defaults": trained(**each) for each in _variations()}
+    for each in graph_task_probes.variations():
+        settings = _settings(task="graphs", batch_size=8, **each)
+        found[f"graphs {_named(each)}"] = Probe(parts_used(settings), partial(graph_task_probes.losses, settings))
     found["a plug-in"] = trained(architecture="plugin", use=f"{PLUG_INS}:Net")
     interface = [("interface", name) for name in ("edge attributes", "labels and epoch", "parameter groups")]
     found["a whole method"] = trained(

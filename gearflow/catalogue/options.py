@@ -33,6 +33,8 @@ MANY_OR_NULL = Number(1, 10**6, whole=True, also=(None,))
 ONE_OR_TWO = Number(1, 2, whole=True)
 
 GAT = one_of("backbone", "gat")
+GIN = one_of("backbone", "gin")
+OF_GRAPHS = one_of("task", "graphs")
 GEAR = one_of("skip", "gear")
 CONTRAST = positive("contrast_weight")
 SELF_TRAINED = positive("self_training")
@@ -192,6 +194,15 @@ class Layer:
     output_heads: int = option(FEW, 1, "Attention heads of the output layer, which are averaged.", STACK, GAT)
     attention_dropout: float = option(RATE, 0.0, "Dropout on the attention weights.", STACK, GAT)
     permutations: int = option(FEW, 1, "Sampled orders of a node's neighbours.", STACK, one_of("backbone", "janossy"))
+    own_weight: str = option(
+        Choice(("fixed", "learned")), "fixed", "Whether GIN's ε, a node's extra weight on itself, is 0 or learned.",
+        STACK, GIN, added=True)
+    edge_features: bool = option(
+        Flag(), True, "Add the edges' features, where a collection has any, to GIN's messages (GINE).", STACK, GIN,
+        added=True)
+    virtual_node: bool = option(
+        Flag(), False, "Give each graph a vector that all of its nodes read and write between layers.", STACK,
+        OF_GRAPHS, added=True)
     mlp_layers: int = option(FEW, 1, "Linear maps inside each graph layer.", STACK)
     pre_layers: int = option(
         Number(0, 1000, whole=True), 0, "Plain layers before the graph layers.", DESCENDING, added_to=FRAMED)
@@ -233,6 +244,9 @@ class Depth:
     readout: str = option(
         Choice(("last", *choices("readout"))), "last",
         "Classify from the last layer, or from all of them (jumping knowledge).", STACK)
+    pooling: str = option(
+        Choice(choices("pooling")), "sum", "How a graph's nodes are combined, before `post_layers`.", DESCENDING,
+        OF_GRAPHS, added=True)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class Settings:
     trees: groups.Trees
     options: Options = field(repr=False)
     """The options that apply, by name, those of plug-ins included: what results record, and constructors are given."""
+    edge_width: int = 0
+    """How many features the data's edges have. It is no option: the learner fills it in for the model."""
 
     @classmethod
     def of(cls, options: Options) -> "Settings":
@@ -50,8 +52,13 @@ class Settings:
 
     @property
     def is_framed(self) -> bool:
-        """Whether plain layers go around the model, since it has no place of its own for them."""
-        return self.architecture != "stack" and bool(self.layer.pre_layers or self.layer.post_layers)
+        """Whether plain layers or a pooling go around the model, since it has no place of its own for them."""
+        return self.architecture != "stack" and bool(self.layer.pre_layers or self.layer.post_layers or self.pools)
+
+    @property
+    def pools(self) -> bool:
+        """Whether the model scores whole graphs."""
+        return self.data.task == "graphs"
 
     @property
     def hidden_width(self) -> int | None:

@@ -1,5 +1,6 @@
 """The facts of a graph that reports show and that `decay: auto` uses."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,12 @@ def reach(adjacency: csr_array) -> dict[str, int]:
         "diameter": lower,
         "diameter_upper": upper,
     }
+
+
+def diameters(adjacency: csr_array, sizes: np.ndarray) -> np.ndarray:
+    """That of each graph's largest component, for graphs of these sizes side by side."""
+    bounds = np.append(0, sizes.cumsum())
+    return np.array([reach(adjacency[start:stop, start:stop])["diameter"] for start, stop in pairwise(bounds)])
 
 
 def homophily(graph: Graph) -> float | None:

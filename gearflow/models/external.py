@@ -25,6 +25,8 @@ def construct(kind: type, settings: Settings, **sizes: Any) -> nn.Module:
     """Pass the sizes and options that the constructor names."""
     common = {"hidden_channels": "width", "num_layers": "layers"}
     options = stated_options(settings)
+    if settings.edge_width:
+        options = {"edge_dim": settings.edge_width} | options
     known = {**options, **{name: options[option] for name, option in common.items() if option in options}, **sizes}
     return kind(**named(kind, known))
 
@@ -82,18 +84,22 @@ class Wrapped(nn.Module):
         if self.ignores_weights and graph.weighted:
             warnings.warn(f"{type(self.module).__name__} runs without the graph's edge weights.", stacklevel=1)
         for name, required in self.weights_as.items():
-            if graph.weighted or required:
-                extras[name] = graph.edges[1] if name == "edge_weight" else graph.edges[1][:, None]
+            if graph.weighted or required or (name == "edge_attr" and graph.edge_features is not None):
+                extras[name] = graph.edges[1] if name == "edge_weight" else graph.edge_attr
+        if graph.members and "batch" in self.names:
+            extras["batch"] = graph.members.batch
         # Copies, since a module that works in place would change the features, the graph or an earlier layer.
         copies = {name: value.clone() if isinstance(value, Tensor) else value for name, value in extras.items()}
         return self.module(*map(Tensor.clone, arguments), **copies)
 
-    def checked(self, out: Any, graph: Topology) -> Tensor:
-        if not isinstance(out, Tensor) or out.shape != (graph.nodes, self.width):
-            name, wanted = type(self.module).__name__, (graph.nodes, self.width)
-            raise ValueError(
-                f"{name} must return one tensor of shape {wanted}, a row a node, but returned {described(out)}"
-            )
+    def checked(self, out: Any, graph: Topology, may_pool: bool = False) -> Tensor:
+        shapes = {"node": (graph.nodes, self.width)}
+        if may_pool and graph.members and "batch" in self.names:
+            shapes["graph"] = graph.members.count, self.width
+        if not isinstance(out, Tensor) or out.shape not in shapes.values():
+            wanted = ", or ".join(f"of shape {shape}, a row a {each}" for each, shape in shapes.items())
+            name = type(self.module).__name__
+            raise ValueError(f"{name} must return one tensor {wanted}, but returned {described(out)}")
         return out
 
 

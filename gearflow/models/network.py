@@ -37,6 +37,8 @@ class Output(NamedTuple):
     """The last representation before the classifier."""
     loss: Tensor | None = None
     """A term for `penalty`, from a model that works it out along with its scores."""
+    pooled: Tensor | None = None
+    """Where the examples are graphs, the scores have a row for each, and so has this representation."""
 
 
 Watcher = Callable[[Tensor, float | None], None]

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, eye_array
 from torch import Tensor
 
 from gearflow.models.draws import drawn
+from gearflow.models.members import Members
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.sparse import Pattern, Sparse
 
@@ -39,6 +40,10 @@ class Topology:
     """For a piece of a graph, the weight of each node's edges that it lacks, and that still count in the degree."""
     reach: tuple[int, ...] = ()
     """If only the first nodes need scores, their number, and then that of the nodes within one hop of them, two, ..."""
+    members: Members | None = None
+    """Where this is several graphs side by side."""
+    edge_features: Tensor | None = None
+    """A row for each entry, which is 0 on the diagonal."""
     _constants: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _operators: dict[tuple[str, bool], Sparse] = field(default_factory=dict, init=False)
 
@@ -101,6 +106,11 @@ class Topology:
         weights = self.weights[self.loops == 0]
         return ends.to(weights.device)[:, weights > 0], weights[weights > 0]
 
+    @cached_property
+    def edge_attr(self) -> Tensor:
+        """PyG's, for `edges`: their features, or else their weights."""
+        return self.edges[1][:, None] if self.edge_features is None else self.edge_features[self.weights > 0]
+
     def shuffled(self, generator: torch.Generator | None = None) -> Tensor:
         """The entries, row by row, with each row's edges in a random order ahead of its entries of weight 0."""
         shape, device = self.weights.shape, self.weights.device
@@ -109,4 +119,7 @@ class Topology:
             return (torch.randint(2**31, shape, generator=generator),)
 
         keys = draw()[0].to(device) if generator else drawn(draw, device)[0]
+        if generator and self.members:  # a graph gets the same keys wherever it stands in its batch
+            first_entries = self.pattern.starts[self.members.matrix.pattern.starts][self.members.batch]
+            keys = keys[torch.arange(len(keys), device=device) - first_entries[self.pattern.rows]]
         return torch.argsort((self.pattern.rows.long() << 32) + keys + (self.weights == 0) * 2**31, stable=True)

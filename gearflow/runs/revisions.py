@@ -46,6 +46,8 @@ def parts_used(settings: Settings) -> list[PartName]:
         ("noise", "labels"): data.label_noise,
         ("noise", "edges"): data.edge_noise,
         ("transforms", "applied"): data.transforms,
+        ("pooling", settings.depth.pooling): settings.pools,
+        ("frame", "virtual node"): settings.layer.virtual_node,
         ("training", "warmup"): training.warmup,
         ("training", "clip"): training.clip,
         ("training", "metrics"): training.metrics,

@@ -99,6 +99,13 @@ class Task(ABC):
     """What the `train` and the `val` examples see, where that is not the whole graph."""
     left_out: str = ""
     """The user's columns that the training labels showed to give the answer away."""
+    sizes: np.ndarray | None = None
+    """Where `adjacency` is several graphs side by side, the nodes of each."""
+
+    @property
+    def edge_width(self) -> int:
+        """How many features an edge has."""
+        return 0
 
     @classmethod
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -39,7 +40,8 @@ class Learner:
 
         self._reseed("weights")
         self.head = task.head(settings).to(device)
-        self.network = build(task.features.shape[1], self.head.width, settings).to(device)
+        sized = replace(settings, edge_width=task.edge_width)
+        self.network = build(task.features.shape[1], self.head.width, sized).to(device)
         self._modules = (*self.network.modules(), *self.head.modules())
         if any(map(torch.nn.parameter.is_lazy, self.network.parameters())):
             self.evaluate()

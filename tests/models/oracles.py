@@ -68,6 +68,19 @@ def janossy_orders(layer, x, g, node):
     return torch.stack([own + (layer.lstm(messages[list(order)])[0][-1] if order else 0) for order in orders])
 
 
+def gin(layer, x, g, settings):
+    def after(summed):
+        return affine(layer.second, normalise(layer.norm, affine(layer.first, summed), g, settings).relu())
+
+    epsilon = torch.zeros(1) if layer.epsilon is None else layer.epsilon
+    if layer.edges is None:
+        return after(call(pyg.GINConv(torch.nn.Identity()), {"eps": epsilon}, x, g.edge_index))
+    conv = pyg.GINEConv(torch.nn.Sequential(torch.nn.Linear(x.shape[1], 1)), edge_dim=g.edge_attr.shape[1])
+    conv.nn = torch.nn.Identity()
+    parameters = {"eps": epsilon, "lin.weight": layer.edges.weight.T, "lin.bias": layer.edges.bias}
+    return after(call(conv, parameters, x, g.edge_index, g.edge_attr))
+
+
 def backbone(layer, x, g, settings):
     if settings.options["mlp_layers"] > 1:
         return mlp(layer.mlp, backbone(layer.graph_layer, x, g, settings.changed(mlp_layers=1)).relu())
@@ -86,6 +99,8 @@ def backbone(layer, x, g, settings):
             return affine(layer.own, x) + mlp(layer.after, pool(kind, g.a, mlp(layer.before, x)))
         case "gat", _:
             return attention(layer, x, g, settings)
+        case "gin", _:
+            return gin(layer, x, g, settings)
         case "linear", _:
             return affine(layer.dense, x)
     return layer.layer.module(x, g.edge_index)

@@ -28,3 +28,14 @@
 - models: [appnp]
   datasets: [cora, citeseer]
   set: {scaling: none, layers: 20, teleport: 0.05, weight_decay: 0.01}
+
+# Whole graphs. An epoch has many steps here, and dropout on a node's few features only does harm.
+- tasks: [graphs]
+  set: {lr: 0.003, weight_decay: 0, schedule: cosine, epochs: 100, patience: null}
+- models: [geargnn, geargnn-d, geargnn-t, geargnn-s, geargnn-jk, gcn, gcn-resnet, gat, sage, gin, pairnorm, dropedge,
+           gcnii, dgn, contranorm, revgcn, egnn, jknet, appnp, sgc, mlp]
+  tasks: [graphs]
+  set: {width: 64, dropout: 0.1, input_dropout: 0, inner_dropout: 0, post_layers: 2}
+- models: [gcn, gat, sage, gin, mlp]
+  tasks: [graphs]
+  set: {layers: 4, norm: batch}

@@ -28,6 +28,9 @@ gat:
 sage:
   about: GraphSAGE
   defines: {backbone: sage, contrast_weight: 0}
+gin:
+  about: Graph isomorphism network, which reads the edges' features where a collection has any
+  defines: {backbone: gin, contrast_weight: 0}
 pairnorm:
   about: GCN with PairNorm
   defines: {norm: pairnorm, contrast_weight: 0}

@@ -22,6 +22,7 @@ class PlugIn(Network):
     """model(x, edge_index), with whichever of `train_mask`, `train_labels`, `epoch` and `watch` it names.
 
     It returns scores, or (scores, loss). Its embedding is the last layer that it showed to `watch`, or else its scores.
+    In a collection it may also name `batch`, and then return a row for each graph.
     """
 
     epoch: Tensor
@@ -57,7 +58,7 @@ class PlugIn(Network):
 
         out = self.model.call(graph, x, graph.edges[0], watch=shown, **self._facts(inputs, x.device))
         scores, loss = out if isinstance(out, tuple) and len(out) == 2 else (out, None)
-        scores = self.model.checked(scores, graph)
+        scores = self.model.checked(scores, graph, may_pool=True)
         return Output(scores, scores if last is None else last, self._loss(loss, scores))
 
     def _facts(self, inputs: Inputs, device: torch.device) -> dict[str, Any]:

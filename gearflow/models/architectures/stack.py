@@ -15,15 +15,15 @@ from gearflow.models.topology import Topology
 from gearflow.ops.dropout import Mask, draw_mask
 from gearflow.ops.sparse import Features
 
-_State = tuple[History | None, tuple[Tensor, ...]]
-"""What one layer hands to the next: the history, and all outputs so far if a readout needs them."""
+_State = tuple[History | None, tuple[Tensor, ...], Tensor | None]
+"""What one layer hands to the next: the history, all outputs so far for a readout, and a virtual node's sum."""
 
 
 class Stack(Network):
     """H(l) = skip(σ(norm(backbone(dropout(H(l−1))))), earlier H), then a classifier.
 
     The classifier is the last of the `layers` graph layers. With a `readout` or `post_layers` it is an MLP instead,
-    and all graph layers are hidden.
+    and all graph layers are hidden. Where the examples are graphs, `pooling` comes before that MLP, or else last.
     """
 
     def __init__(self, features: int, classes: int, settings: Settings) -> None:
@@ -55,6 +55,10 @@ class Stack(Network):
             self.classifier: nn.Module = _mlp([size] + [width] * (settings.layer.post_layers - 1) + [classes], settings)
         else:
             self.classifier = _backbone(size, classes, settings, is_output=True)
+        self.pooling = None
+        if settings.pools:
+            self.pooling = part("pooling", settings.depth.pooling)(size if ends_in_mlp else classes)
+        self.virtual_node = part("frame", "virtual node")(settings) if settings.layer.virtual_node else None
         sampling = {"drop_edge": settings.layer.drop_edge, "neighbours": settings.layer.neighbours}
         self.samplers = [part("sampling", name)(settings) for name, amount in sampling.items() if amount]
         # Last, so that the other initial weights are the same with and without it.
@@ -71,29 +75,39 @@ class Stack(Network):
         hops = narrowed(graph) if graph.reach[1:] and self._narrows else None
 
         def step(index: int, state: _State) -> _State:
-            history, kept = state
+            history, kept, gathered = state
             mask = self._mask(rates.inner_dropout if history else rates.input_dropout)
             source, edges = history.recent[0] if history else inputs.features, hops[index] if hops else graph
             if hops:
-                history, kept = _first_rows(state, edges.nodes)
+                history, kept = _first_rows(history, kept, edges.nodes)
+            if self.virtual_node and history:
+                source, gathered = self.virtual_node(index, source, gathered, graph)
             x = layers[index](source, history, edges, mask, watch)
             history = History(history.first, (x, history.recent[0])) if history else History(x, (x,))
-            return history, (*kept, x[:, :width]) if self.readout else kept
+            return history, (*kept, x[:, :width]) if self.readout else kept, gathered
 
-        state: _State = None, ()
+        state: _State = None, (), None
         if self.before:
             start = self.before(inputs.features, self._mask(rates.input_dropout), relu=True)
-            state = History(start, (start,)), ()
-        history, kept = self.through(len(layers), step, state)
+            state = History(start, (start,)), (), None
+        history, kept, gathered = self.through(len(layers), step, state)
 
         graph = hops[-1] if hops else graph
         if history is None:
-            scores = self.classifier(inputs.features, graph, self._mask(rates.input_dropout), False)
-            return Output(scores, scores)
+            embedding = self.classifier(inputs.features, graph, self._mask(rates.input_dropout), False)
+            return self._pooled(embedding, embedding, graph)
         embedding, mask = self.readout(kept) if self.readout else history.recent[0], self._mask(None)
         if isinstance(self.classifier, MLP):
-            return Output(self.classifier(embedding, mask), embedding)
-        return Output(self.classifier(embedding, graph, mask, False), embedding)
+            output = self._pooled(embedding, embedding, graph)
+            return output._replace(scores=self.classifier(output.scores, mask))
+        source = self.virtual_node(len(layers), embedding, gathered, graph)[0] if self.virtual_node else embedding
+        return self._pooled(self.classifier(source, graph, mask, False), embedding, graph)
+
+    def _pooled(self, x: Tensor, embedding: Tensor, graph: Topology) -> Output:
+        if not self.pooling:
+            return Output(x, embedding)
+        pooled = self.pooling(x, graph.members)
+        return Output(pooled, embedding, pooled=pooled)
 
     def penalty(self, inputs: Inputs, output: Output) -> Tensor | None:
         return self.contrast(output.embedding, inputs) if self.contrast else None
@@ -140,8 +154,9 @@ class Deepened(Backbone):
         return self.mlp(self.graph_layer(x, graph, mask, True), draw_mask(self.mlp.dropout, self.training), relu)
 
 
-def _first_rows(state: _State, count: int) -> _State:
-    history, kept = state
+def _first_rows(
+    history: History | None, kept: tuple[Tensor, ...], count: int
+) -> tuple[History | None, tuple[Tensor, ...]]:
     if history:
         history = History(history.first[:count], tuple(each[:count] for each in history.recent))
     return history, tuple(each[:count] for each in kept)

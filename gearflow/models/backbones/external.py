@@ -31,6 +31,8 @@ class External(Backbone):
             heads = stated.get("heads", settings.layer.heads)
             shared = not is_output and outputs % heads == 0 and stated.get("concat", True)
             sizes |= {"concat": shared, "out_channels": outputs // heads if shared else outputs}
+        if settings.edge_width and "edge_dim" not in stated:
+            sizes["edge_dim"] = settings.edge_width
         if "nn" in names:
             width = settings.size.width
             sizes["nn"] = nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, outputs))

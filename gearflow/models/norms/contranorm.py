@@ -17,7 +17,8 @@ class ContraNorm(LayerNorm):
     """LayerNorm((1 + s) H − s softmax(U Uᵀ) H), where U is H with rows of length 1 and s is `norm_scale`.
 
     The softmax leaves out a node and its neighbours, and is 0 for a node joined to all others. All layers share the
-    LayerNorm. Time is quadratic in the nodes, and memory is linear.
+    LayerNorm. Time is quadratic in the nodes, and memory is linear. In a collection, a node's softmax is over its own
+    graph.
     """
 
     shared = True
@@ -36,6 +37,12 @@ def _mean_of_strangers(x: Tensor, graph: Topology) -> Tensor:
     joined = (graph.operator("sum").values != 0).to(x.dtype)
     near = Sparse(graph.pattern, joined * entry_dots(graph.pattern, unit, unit).view(-1).exp())
     counted = F.pad(x, (0, 1), value=1.0)
-    sums, weights = (exp_gram_product(unit, counted) - aggregate(near, counted)).split([x.shape[1], 1], dim=1)
-    has_strangers = aggregate(Sparse(graph.pattern, joined), x.new_ones(len(x), 1)) < len(x)
+    nodes: Tensor | int
+    if members := graph.members:
+        sizes, nodes = members.sizes.tolist(), members.spread(members.column(members.sizes))
+        everyone = torch.cat(list(map(exp_gram_product, unit.split(sizes), counted.split(sizes))))
+    else:
+        everyone, nodes = exp_gram_product(unit, counted), len(x)
+    sums, weights = (everyone - aggregate(near, counted)).split([x.shape[1], 1], dim=1)
+    has_strangers = aggregate(Sparse(graph.pattern, joined), x.new_ones(len(x), 1)) < nodes
     return sums * (has_strangers / torch.where(has_strangers, weights, 1))

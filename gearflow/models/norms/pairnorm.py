@@ -1,4 +1,7 @@
-"""PairNorm (Zhao and Akoglu, 2020). Below, m is the mean row of H, C = H − m, and s is `norm_scale`."""
+"""PairNorm (Zhao and Akoglu, 2020). Below, m is the mean row of H, C = H − m, and s is `norm_scale`.
+
+In a collection, each graph has its own means.
+"""
 
 import torch
 from torch import Tensor
@@ -6,6 +9,7 @@ from torch import Tensor
 from gearflow.catalogue.settings import Settings
 from gearflow.models.slots import Norm
 from gearflow.models.topology import Topology
+from gearflow.ops.epilogue import plain_epilogue
 from gearflow.ops.normalise import normalise_rows, scale_columns, standardise_columns
 
 EPSILON = 1e-6
@@ -24,18 +28,29 @@ class PairNorm(Norm):
         self.register_buffer("shift", torch.zeros(width), persistent=False)
 
     def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
-        return standardise_columns(x, self.scale, self.shift, pooled=True, epsilon=EPSILON, relu=relu)[0]
+        if not (members := graph.members):
+            return standardise_columns(x, self.scale, self.shift, pooled=True, epsilon=EPSILON, relu=relu)[0]
+        centred = x - _mean_row(x, graph)
+        factors = torch.rsqrt(EPSILON + members.mean(centred.square().sum(1, keepdim=True)))
+        return scale_columns(centred * members.spread(factors), self.scale, self.shift, relu)
 
 
 class ScaleIndividually(PairNorm):
     """PN-SI: s C_i / √(ε + |C_i|²)."""
 
     def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
-        return scale_columns(normalise_rows(x - x.mean(0), epsilon=EPSILON), self.scale, self.shift, relu)
+        return scale_columns(normalise_rows(x - _mean_row(x, graph), epsilon=EPSILON), self.scale, self.shift, relu)
 
 
 class ScaleAndCentre(PairNorm):
     """PN-SCS: s H_i / √(ε + |H_i|²) − m."""
 
     def forward(self, x: Tensor, graph: Topology, relu: bool) -> Tensor:
-        return scale_columns(normalise_rows(x, epsilon=EPSILON), self.scale, -x.mean(0), relu)
+        unit, mean = normalise_rows(x, epsilon=EPSILON), _mean_row(x, graph)
+        if graph.members:
+            return plain_epilogue(self.scale * unit, -mean, relu)
+        return scale_columns(unit, self.scale, -mean, relu)
+
+
+def _mean_row(x: Tensor, graph: Topology) -> Tensor:
+    return graph.members.spread(graph.members.mean(x)) if graph.members else x.mean(0)

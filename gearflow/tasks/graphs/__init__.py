@@ -1,0 +1,1 @@
+"""The task whose examples are the graphs of a collection."""
