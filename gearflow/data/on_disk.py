@@ -51,6 +51,10 @@ def changed(matrix: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> n
     return built(matrix.shape, lambda rows: change(matrix[rows]))
 
 
+def added(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return built(left.shape, lambda rows: left[rows] + right[rows])
+
+
 def summed(array: np.ndarray, measure: Callable[[np.ndarray], Any]) -> Any:
     """`measure(array)`, for a measure that adds up over the rows."""
     return sum(measure(array[rows]) for rows in stretches(array.shape))

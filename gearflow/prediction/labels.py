@@ -7,6 +7,7 @@ import pandas as pd
 
 from gearflow.common.text import count
 from gearflow.data.graph import Graph
+from gearflow.data.on_disk import added
 from gearflow.errors import InputError
 from gearflow.prediction.decision import LIKELIEST, against_shares
 from gearflow.prediction.explanation import explain, find_nodes
@@ -35,22 +36,25 @@ def predict_labels(job: Job) -> pd.DataFrame:
 
     from gearflow.training.infer import infer
 
-    total, embeddings, members = np.zeros(()), None, list[Member]()
+    total, embeddings, members = None, None, list[Member]()
     balanced = np.zeros(graph.classes)  # the classes' sizes, as the seeds with balanced weights know them
     for run, task in job.seeds(split):
         if not run.weights and not len(task.labelled_nodes().keys):
             raise InputError(f"{run.row.model} spreads known labels, and this graph has none. Choose another --model.")
+        # Each seed learns a space of its own, so embeddings cannot be averaged.
+        embed = request.embeddings and embeddings is None
         with chosen.applying(run):
-            predictions, embedded = infer(task, run.settings, run.weights, seed=run.seed)
+            predictions, embedded = infer(task, run.settings, run.weights, seed=run.seed, embed=embed)
+        embeddings = embedded if embed else embeddings
         member = Member(run, task, calibrations.get(run.row.run_id), relearned=request.refit or not run.weights)
-        total = total + member.calibrated(predictions)
+        predictions = member.calibrated(predictions)
+        total = predictions if total is None else added(total, predictions)
         if member.calibration and member.calibration.balanced:
             balanced += member.in_graph_order(np.add(member.calibration.trained, member.calibration.validated))
-        # Each seed learns a space of its own, so embeddings cannot be averaged.
-        embeddings = embedded if embeddings is None else embeddings
         if explained and len(members) < DRAWS:
             members.append(member)
 
+    assert total is not None
     probabilities = total / len(chosen.rows)
     rule = rule or (against_shares(balanced, graph.class_names) if balanced.any() else LIKELIEST)
     predicted = rule.decide(probabilities)
@@ -59,7 +63,7 @@ def predict_labels(job: Job) -> pd.DataFrame:
     for node in explained:
         lines = explain(members, graph, node, predicted[node], probabilities[node, predicted[node]], transformed)
         tell("\n".join(["", *lines]))
-    return prediction_table(task, graph, probabilities, predicted, embeddings if request.embeddings else None)
+    return prediction_table(task, graph, probabilities, predicted, embeddings)
 
 
 def summary(table: pd.DataFrame) -> str:

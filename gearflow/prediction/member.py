@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 
+from gearflow.data.on_disk import changed
 from gearflow.prediction.stored import StoredRun
 from gearflow.tasks.calibration import Calibration, training_counts
 from gearflow.tasks.one_class import OneClass
@@ -26,6 +27,9 @@ class Member:
 
     def calibrated(self, predictions: np.ndarray) -> np.ndarray:
         """The model's predictions as probabilities in the graph's order of classes, in which seeds can be averaged."""
+        return changed(predictions, self._calibrated)
+
+    def _calibrated(self, predictions: np.ndarray) -> np.ndarray:
         if self.calibration:
             trained = training_counts(self.task).tolist() if self.relearned else None
             predictions = np.exp(self.calibration.logs(predictions, trained))

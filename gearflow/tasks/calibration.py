@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gearflow.data.on_disk import changed
 from gearflow.tasks.one_class import OneClass, log_probabilities
 from gearflow.tasks.seams import Task
 
@@ -96,10 +97,10 @@ def calibration_record(task: Task, outputs: Mapping[str, np.ndarray], balanced: 
     """What a run keeps: its `calibration`, and its `reliability` without and with it. Only classes have them."""
     if not outputs or not isinstance(task.target, OneClass):
         return {}
-    validation, test = (log_probabilities(outputs[part]) for part in ("val", "test"))
+    validation, test = (changed(outputs[part], log_probabilities) for part in ("val", "test"))
     calibration = Calibration.fit(np.exp(validation), task.examples("val").truth, training_counts(task), balanced)
     truth = task.examples("test").truth
-    calibrated = calibration.logs(np.exp(test))
+    calibrated = changed(test, lambda logs: calibration.logs(np.exp(logs)))
     return {
         "calibration": asdict(calibration),
         "reliability": {

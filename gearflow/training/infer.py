@@ -12,14 +12,20 @@ from gearflow.training.process import running_on
 
 
 def infer(
-    task: Task, settings: Settings, weights: Mapping[str, np.ndarray], *, seed: int = 0, device: str = "cpu"
-) -> tuple[np.ndarray, np.ndarray]:
-    """The prediction for every example, and each node's embedding. `seed` is that of the weights' run."""
+    task: Task,
+    settings: Settings,
+    weights: Mapping[str, np.ndarray],
+    *,
+    seed: int = 0,
+    device: str = "cpu",
+    embed: bool = True,
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The prediction for every example, and with `embed` each node's embedding. `seed` is that of the weights' run."""
     with running_on(device, threads=1):
         learner = Learner(task, settings, seed, device)
         learner.load(weights)
         predictions = task.target.predictions(learner.outputs(task.examples("all").keys))
-        return predictions.cpu().numpy(), learner.evaluate().embedding.cpu().numpy()
+        return predictions.cpu().numpy(), learner.evaluate().embedding.cpu().numpy() if embed else None
 
 
 def predictions_of(
