@@ -1,7 +1,7 @@
 """Which of gearflow's code a run depends on: the revision of each part, and any module that is not as released."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -99,9 +99,13 @@ def numerical_modules() -> dict[str, Path]:
     return {module: path for module, path in named.items() if is_numerical(module)}
 
 
-def bytes_digest(file: Path) -> str:
+def bytes_digest(file: Path, hash_file: Callable[[Path], str] = file_digest) -> str:
     """Recognises a released file without parsing it, and under any version of Python."""
-    return file_digest(file)[:24]
+    return hash_file(file)[:24]
+
+
+_REACHED: dict[str, set[str]] = {}
+"""By starting modules and edits. A job asks before and after each run, and the walk takes longer than a short run."""
 
 
 class Checkout:
@@ -112,7 +116,9 @@ class Checkout:
         self._edited = {}
         for module, file in numerical_modules().items():
             released = _released().get(module, ())
-            if bytes_digest(file) not in released and (found := digests.of_source(file).digest) not in released:
+            if bytes_digest(file, digests.of_file) in released:
+                continue
+            if (found := digests.of_source(file).digest) not in released:
                 self._edited[module] = found
 
     def code(self, parts: Iterable[PartName], modules: Iterable[str] = ()) -> Code:
@@ -121,8 +127,10 @@ class Checkout:
         code = revisions(parts)
         if self._edited:
             starts = [*modules, *(PARTS[slot][name].module for slot, name in parts)]
-            used = reached(starts, PACKAGE.parent, self._digests, follow=numerical_modules().__contains__)
-            code |= {module: found for module, found in self._edited.items() if module in used}
+            key = repr((starts, self._edited))
+            if key not in _REACHED:
+                _REACHED[key] = set(reached(starts, PACKAGE.parent, self._digests, numerical_modules().__contains__))
+            code |= {module: found for module, found in self._edited.items() if module in _REACHED[key]}
         return code
 
 

@@ -26,7 +26,7 @@ def diffused(operator: csr_array, values: np.ndarray, free: np.ndarray, steps: i
     width = values.shape[1]
     kernel = _compiled(_diffuse, (width_type(width), _INTS, _INTS, *[_FLOATS] * 5))
     matrix = *_pattern(operator), operator.data.astype(np.float32, copy=False)
-    fixed = [np.require(each, np.float32, "CW").ravel() for each in (values, free)]
+    fixed = [np.require(each, np.float32, ["C", "W"]).ravel() for each in (values, free)]
     x, spare = fixed[0].copy(), np.empty_like(fixed[0])
     for _ in range(steps):
         kernel(width, *matrix, *fixed, x, spare)
@@ -42,7 +42,7 @@ def hops_from(adjacency: csr_array, start: int) -> np.ndarray:
 
 
 def _pattern(matrix: csr_array) -> list[np.ndarray]:
-    return [np.require(each, np.int32, "CW") for each in (matrix.indptr, matrix.indices)]
+    return [np.require(each, np.int32, ["C", "W"]) for each in (matrix.indptr, matrix.indices)]
 
 
 @intrinsic
