@@ -1,11 +1,15 @@
-"""Running each layer on only those rows of a sampled neighbourhood that the later layers need."""
+"""Running a layer on some rows only: those of a neighbourhood that later layers need, or a stretch at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TypeVar
 
+import numpy as np
+import torch
 from torch import Tensor
 
+from gearflow.data.on_disk import stretches
 from gearflow.models.topology import Topology
 from gearflow.ops.sparse import Pattern, Sparse
 
@@ -49,6 +53,22 @@ def first_rows(x: Rows, count: int) -> Rows:
         return x[:count]
     entries = int(x.pattern.starts[count])
     return Sparse(_corner(x.pattern, count, x.shape[1], entries), x.values[:entries])
+
+
+def in_stretches(graph: Topology, x: Tensor) -> Iterator[tuple[Sparse, Tensor]]:
+    """A + I by stretches of rows with about equally many entries, each with what it reads of x.
+
+    That is the rows' own, and then a row for each entry.
+    """
+    pattern, starts = graph.pattern, graph.adjacency.indptr + np.arange(graph.nodes + 1)
+    cuts = np.searchsorted(starts, [0, *(entries.stop for entries in stretches((pattern.entries, x.shape[1])))])
+    for first, last in pairwise(np.unique(cuts).tolist()):
+        count, entries = last - first, slice(int(starts[first]), int(starts[last]))
+        read = torch.cat([x[first:last], x.index_select(0, pattern.columns[entries])])
+        columns = torch.arange(count, len(read), dtype=torch.int32, device=x.device)
+        offsets, rows = pattern.starts[first : last + 1] - entries.start, pattern.rows[entries] - first
+        values = graph.weights[entries] + graph.loops[entries]
+        yield Sparse(Pattern((count, len(read)), offsets, rows, columns), values), read
 
 
 def _corner(pattern: Pattern, rows: int, columns: int, entries: int) -> Pattern:

@@ -1,13 +1,21 @@
 """Jumping knowledge (Xu et al., 2018): one representation from those of all layers."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import torch
 from torch import Tensor, nn
 
+from gearflow.data.on_disk import is_large, stretches
+from gearflow.ops.streamed import stacked
 
-class Concatenate(nn.Module):
+
+class Readout(nn.Module):
+    def keep(self, earlier: tuple[Tensor, ...], x: Tensor) -> tuple[Tensor, ...]:
+        """What `forward` needs of the layers up to x."""
+        return (*earlier, x)
+
+
+class Concatenate(Readout):
     """[H(1) | … | H(L)]."""
 
     def __init__(self, depth: int, width: int) -> None:
@@ -18,20 +26,22 @@ class Concatenate(nn.Module):
         return torch.cat(tuple(layers), dim=1)
 
 
-class Maximum(nn.Module):
+class Maximum(Readout):
     """The entrywise maximum of H(1), …, H(L)."""
 
     def __init__(self, depth: int, width: int) -> None:
         super().__init__()
         self.width = width
 
+    def keep(self, earlier: tuple[Tensor, ...], x: Tensor) -> tuple[Tensor, ...]:
+        """A gradient is shared among equal entries of all layers. Without one, the maximum so far is enough."""
+        return (torch.maximum(earlier[0], x),) if earlier and not torch.is_grad_enabled() else (*earlier, x)
+
     def forward(self, layers: Sequence[Tensor]) -> Tensor:
-        if not torch.is_grad_enabled():
-            return reduce(torch.maximum, layers)
-        return torch.stack(tuple(layers)).amax(0)
+        return torch.stack(tuple(layers)).amax(0) if torch.is_grad_enabled() else layers[0]
 
 
-class Recurrent(nn.Module):
+class Recurrent(Readout):
     """Σ_l softmax_l(a · LSTM(H)_l) H(l), with a bidirectional LSTM over each node's layers.
 
     Its state has `width` entries. PyG's has depth × width / 2, which is 21 million parameters at 64 layers.
@@ -44,5 +54,11 @@ class Recurrent(nn.Module):
         self.score = nn.Linear(2 * width, 1, bias=False)
 
     def forward(self, layers: Sequence[Tensor]) -> Tensor:
-        stacked = torch.stack(tuple(layers))
-        return (self.score(self.lstm(stacked)[0]).softmax(0) * stacked).sum(0)
+        shape = len(layers[0]), len(layers) * self.width
+        if torch.is_grad_enabled() or not is_large(shape):
+            return self._weighed(layers)
+        return stacked((self._weighed([x[rows] for x in layers]) for rows in stretches(shape)), shape[0])
+
+    def _weighed(self, layers: Sequence[Tensor]) -> Tensor:
+        series = torch.stack(tuple(layers))
+        return (self.score(self.lstm(series)[0]).softmax(0) * series).sum(0)

@@ -40,6 +40,8 @@ class Topology:
     """For a piece of a graph, the weight of each node's edges that it lacks, and that still count in the degree."""
     reach: tuple[int, ...] = ()
     """If only the first nodes need scores, their number, and then that of the nodes within one hop of them, two, ..."""
+    sparing: bool = False
+    """It is evaluated whole after mini-batches, so a layer should hold nothing wide for all entries at once."""
     members: Members | None = None
     """Where this is several graphs side by side."""
     edge_features: Tensor | None = None
@@ -88,7 +90,7 @@ class Topology:
     def _values(self, kind: str, self_loops: bool) -> Tensor:
         if kind == "sum":
             return self.weights + self.loops if self_loops else self.weights
-        summed = self.operator("sum", self_loops)
+        summed = Sparse(self.pattern, self._values("sum", self_loops))
         degrees = aggregate(summed, self.weights.new_ones(self.nodes, 1)).view(-1)
         if self.outside is not None:
             degrees = degrees + self.outside

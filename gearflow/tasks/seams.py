@@ -180,6 +180,10 @@ class Batching(ABC):
         """About how many nodes a step sees."""
         return self.whole.graph.nodes
 
+    def evaluate_on_host(self) -> bool:
+        """Put the batches of `covering` on the host, if that leaves less on the device. Says whether it does."""
+        return False
+
     @abstractmethod
     def training(self, step: int) -> "tuple[Batch, Tensor]":
         """The batch of a step, counted from 1 across epochs, and the truth of its examples.

@@ -1,6 +1,7 @@
 """Full-batch training: every step sees all the graph that it may, and all training examples."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -9,9 +10,11 @@ from torch import Tensor
 
 from gearflow.catalogue.settings import Settings
 from gearflow.data.matrices import Matrix
+from gearflow.data.on_disk import is_large, stretches
 from gearflow.models.network import Inputs
 from gearflow.models.topology import Topology
-from gearflow.ops.sparse import Sparse
+from gearflow.ops.sparse import Features, Sparse
+from gearflow.ops.streamed import Streamed
 from gearflow.tasks.seams import Batch, Batching, SplitPart, Task
 
 
@@ -21,9 +24,21 @@ class WholeGraph(Batching):
 
     def __init__(self, task: Task, settings: Settings, seed: int, device: torch.device) -> None:
         self._task, self._device = task, device
-        self.whole = self._inputs(task.adjacency, task.features, task.labelled_nodes().keys)
-        self._training = self._batch("train"), torch.tensor(task.examples("train").truth, device=device)
-        self._validation = self._batch("val") if "val" in task.views else None
+        if self.fixed:  # before a step is timed or recorded
+            _ = self.whole, self._training, self._validation
+
+    @cached_property
+    def whole(self) -> Inputs:  # type: ignore[override]
+        return self._all_of(self._task.adjacency, self._task.features, self._task.labelled_nodes().keys)
+
+    @cached_property
+    def _training(self) -> tuple[Batch, Tensor]:
+        return self._batch("train"), torch.tensor(self._task.examples("train").truth, device=self._device)
+
+    @cached_property
+    def _validation(self) -> Batch | None:
+        """Where the validation examples see less than the whole graph."""
+        return self._batch("val") if "val" in self._task.views else None
 
     @property
     def seen(self) -> Inputs:
@@ -33,19 +48,36 @@ class WholeGraph(Batching):
         return self._training
 
     def covering(self, keys: np.ndarray) -> Iterator[Batch]:
-        if self._validation and np.array_equal(keys, self._task.examples("val").keys):
+        if np.array_equal(keys, self._task.examples("val").keys) and self._validation:
             yield self._validation
         else:
-            yield Batch(self.whole, torch.as_tensor(keys, device=self._device))
+            yield _batch_of(self.whole, keys)
 
     def _batch(self, part: SplitPart) -> Batch:
-        inputs, keys = self.whole, self._task.examples(part).keys
-        if view := self._task.views.get(part):
-            keys, labelled = (np.searchsorted(view["nodes"], each) for each in (keys, self.whole.train))
-            inputs = self._inputs(view["adjacency"], view["features"], labelled)
-        return Batch(inputs, torch.tensor(keys, device=self._device))
+        keys, view = self._task.examples(part).keys, self._task.views.get(part)
+        if not view:
+            return _batch_of(self.whole, keys)
+        keys, labelled = (np.searchsorted(view["nodes"], each) for each in (keys, self._task.labelled_nodes().keys))
+        return _batch_of(self._all_of(view["adjacency"], view["features"], labelled), keys)
 
-    def _inputs(self, adjacency: csr_array, x: Matrix, labelled: np.ndarray) -> Inputs:
-        task, device = self._task, self._device
-        features = Sparse.of(x, device) if isinstance(x, csr_array) else torch.as_tensor(x, device=device)
+    def _all_of(self, adjacency: csr_array, x: Matrix, labelled: np.ndarray) -> Inputs:
+        """The task's graph, or a view of it."""
+        return self._inputs(adjacency, on_device(x, self._device), labelled, self._device)
+
+    def _inputs(self, adjacency: csr_array, features: Features, labelled: np.ndarray, device: torch.device) -> Inputs:
+        task = self._task
         return Inputs(features, Topology.of(adjacency, task.diameter, device), labelled, task.labelled_nodes().truth)
+
+
+def on_device(x: Matrix, device: torch.device, streamed: bool = False) -> Features:
+    """Large dense features are copied from their file, unless they are to be `streamed`."""
+    if isinstance(x, csr_array):
+        return Sparse.of(x, device)
+    if x.flags.writeable and not (streamed and is_large(x.shape)):
+        return torch.as_tensor(x, device=device)
+    features = Streamed(x, stretches, device)
+    return features if streamed else features.dense
+
+
+def _batch_of(inputs: Inputs, keys: np.ndarray) -> Batch:
+    return Batch(inputs, torch.tensor(keys, device=inputs.graph.weights.device))

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from gearflow.catalogue.settings import Settings
 from gearflow.common.seeds import stream
+from gearflow.data.on_disk import stretches
 from gearflow.models.topology import Topology
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.sparse import as_dense
@@ -23,7 +24,10 @@ INFLUENCE_SAMPLE = 16
 
 
 def diagnose(task: Task, settings: Settings, weights: Mapping[str, np.ndarray], seed: int) -> list[dict[str, Any]]:
-    """A row for each hidden layer that the model shows. The last has the influence."""
+    """A row for each hidden layer that the model shows. The last has the influence, after full batches.
+
+    That takes gradients through the whole graph, which mini-batches are there to avoid.
+    """
     rows: list[dict[str, Any]] = []
     with running_on("cpu", threads=1):
         learner = Learner(task, settings, seed)
@@ -34,7 +38,7 @@ def diagnose(task: Task, settings: Settings, weights: Mapping[str, np.ndarray], 
             rows.append({"layer": len(rows) + 1, **measures, "layer_weight": weight, "influence": None})
 
         learner.evaluate(watch)
-        if not rows:
+        if not rows or learner.inputs.graph.sparing:
             return rows
         nodes = np.random.default_rng(stream(seed, "influence")).permutation(task.features.shape[0])[:INFLUENCE_SAMPLE]
         rows[-1]["influence"] = influence_by_hops(learner, nodes)
@@ -50,21 +54,26 @@ def measure_layer(x: Tensor, graph: Topology) -> dict[str, Any]:
     dirichlet_energy  trace(Hᵀ (I − S) H) / |H|², so that mere shrinking does not count as smoothing
     mad               the mean of 1 − U_i · U_j over all pairs of rows that are not zero
     """
-    largest = x.abs().max().item() or 1.0
-    smoothed = aggregate(graph.operator("symmetric"), x / largest).double()
-    x = x.double() / largest
-    centred = x - x.mean(0)
-    spectrum = torch.linalg.eigvalsh(centred.T @ centred / len(x)).flip(0).clamp_min(0)
+    largest = max(x.max().item(), -x.min().item()) or 1.0
+    smoothed = aggregate(graph.operator("symmetric"), x / largest)
+    mean = sum((x[rows].double() / largest).sum(0) for rows in stretches(x.shape)) / len(x)
+    gram, directions, count, energy, size = x.new_zeros(()).double(), x.new_zeros(()).double(), 0, 0.0, 0.0
+    for rows in stretches(x.shape):
+        h = x[rows].double() / largest
+        centred, lengths = h - mean, h.norm(dim=1)
+        gram = gram + centred.T @ centred
+        directions = directions + (h[lengths > 0] / lengths[lengths > 0, None]).sum(0)
+        count += int((lengths > 0).sum())
+        energy += (h * (h - smoothed[rows])).sum().item()
+        size += h.square().sum().item()
+    spectrum = torch.linalg.eigvalsh(gram / len(x)).flip(0).clamp_min(0)
     counted = spectrum[spectrum > RANK_TOLERANCE * spectrum[0]].sqrt()
-    lengths = x.norm(dim=1)
-    unit = x[lengths > 0] / lengths[lengths > 0, None]
-    count = len(unit)
     return {
         "singular_values": (spectrum * largest**2).tolist(),
         "numerical_rank": len(counted),
         "effective_rank": torch.special.entr(counted / counted.sum()).sum().exp().item() if len(counted) else 0.0,
-        "dirichlet_energy": max(0.0, ((x * (x - smoothed)).sum() / x.square().sum()).item()) if count else 0.0,
-        "mad": max(0.0, (count**2 - unit.sum(0).square().sum().item()) / (count * (count - 1))) if count > 1 else 0.0,
+        "dirichlet_energy": max(0.0, energy / size) if count else 0.0,
+        "mad": max(0.0, (count**2 - directions.square().sum().item()) / (count * (count - 1))) if count > 1 else 0.0,
     }
 
 

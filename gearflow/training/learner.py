@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.multiprocessing.reductions import StorageWeakRef
 
 from gearflow.catalogue.options import Training
@@ -14,11 +16,13 @@ from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
 from gearflow.common.host import free_memory_bytes
 from gearflow.common.seeds import stream
-from gearflow.models.network import Grown, Output, Watcher, build
+from gearflow.data.on_disk import is_large
+from gearflow.models.network import Grown, Inputs, Output, Watcher, build
+from gearflow.ops.dispatch.paths import using_path
 from gearflow.plugins.references import model_references
 from gearflow.tasks.seams import Batch, Batching, Task
 from gearflow.training.optimiser import Optimiser
-from gearflow.training.process import seed_generators
+from gearflow.training.process import seed_generators, sparing_memory
 
 _HEAD = "head."
 _KEPT_PER_LAYER = 3  # activations that the backward pass needs from a layer with a norm and a skip
@@ -28,11 +32,14 @@ class Learner:
     def __init__(
         self, task: Task, settings: Settings, seed: int, device: str = "cpu", recompute: bool | None = None
     ) -> None:
-        """Unless told, it recomputes activations if they would take over half of the free memory."""
-        self.seed, self.device = seed, torch.device(device)
+        """Unless told, it recomputes activations if they would take over half of the free memory.
+
+        A GPU that is told to recompute is short of memory, so after mini-batches it leaves evaluation to the host.
+        """
+        self.seed, self.device, self._nodes = seed, torch.device(device), task.adjacency.shape[0]
         self.has_plugin = bool(model_references(settings.options))
         self.batching: Batching = part("batching", settings.batching)(task, settings, seed, self.device)
-        self.inputs = self.batching.whole
+        self.evaluates_on_host = bool(recompute) and self.device.type != "cpu" and self.batching.evaluate_on_host()
         self.criterion = task.target.criterion(task.examples("train").truth, settings, self.device)
         self.self_training = None
         if settings.training.self_training:
@@ -52,6 +59,10 @@ class Learner:
         if recompute is None:
             recompute = self._activation_bytes(settings) > _free_memory(self.device) / 2
         self.network.recompute = recompute
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.batching.whole
 
     @property
     def learns(self) -> bool:
@@ -111,9 +122,10 @@ class Learner:
             return self.criterion(self.head(self.network(batch.inputs).scores, batch.keys), truth).item()
         self.begin(number, rate_factor)
         steps, total, examples = self.batching.steps, 0.0, 0
-        for step in range((number - 1) * steps + 1, number * steps + 1):
-            loss = self.step(step).item()
-            total, examples = total + loss * self._examples, examples + self._examples
+        with self._memory_for(self._nodes):
+            for step in range((number - 1) * steps + 1, number * steps + 1):
+                loss = self.step(step).item()
+                total, examples = total + loss * self._examples, examples + self._examples
         return total / examples
 
     def begin(self, epoch: int, rate_factor: float) -> None:
@@ -157,14 +169,30 @@ class Learner:
     @torch.no_grad()
     def outputs_of(self, batches: Iterable[Batch]) -> Tensor:
         self._set_training(False)
-        pieces = [self.head(self.network(batch.inputs).scores, batch.keys) for batch in batches]
+        pieces = [self._call(self.head, self._forward(batch.inputs).scores, batch.keys) for batch in batches]
         return pieces[0] if len(pieces) == 1 else torch.cat(pieces)
 
     @torch.no_grad()
     def evaluate(self, watch: Watcher | None = None) -> Output:
         """The network's own output on the whole graph."""
         self._set_training(False)
-        return self.network(self.inputs, watch)
+        return self._forward(self.inputs, watch)
+
+    def _forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
+        with self._memory_for(inputs.graph.nodes):
+            return self._call(self.network, inputs, watch)
+
+    def _memory_for(self, nodes: int) -> AbstractContextManager[None]:
+        """On a large graph, an epoch's mini-batches and its evaluation each give back what they took."""
+        width = max(self.network.settings.hidden_width or 0, self.head.width)
+        return sparing_memory() if not self.batching.fixed and is_large((nodes, width)) else nullcontext()
+
+    def _call(self, module: nn.Module, *arguments: object) -> Any:
+        if not self.evaluates_on_host:
+            return module(*arguments)
+        copies = {name: tensor.cpu() for name, tensor in (*module.named_parameters(), *module.named_buffers())}
+        with using_path("cpu"):
+            return torch.func.functional_call(module, copies, arguments)
 
     def state(self) -> dict[str, Tensor]:
         """All that training changes in the model."""

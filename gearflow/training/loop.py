@@ -60,7 +60,8 @@ class Run:
     """The most that it may use, of `PATHS`: by default `kernels` on a CPU and `plain` on a GPU. The outcome has what it
     did use."""
     recompute: bool | None = None
-    """Whether to save memory by computing activations twice, which changes no result. By default, if it is short."""
+    """Whether to save memory by computing activations twice, which changes no result. By default, if it is short.
+    On a GPU, true also has the host evaluate after mini-batches."""
     checkpoint: Path | None = None
     """It resumes from this file, and keeps it current."""
     refit: bool = False
@@ -109,6 +110,7 @@ class Run:
             learner.restore(progress.best)
         outputs = _outputs_by_part(learner, task)
         finite = finite and bool(np.isfinite(outputs["all"]).all())
+        ops = "plain" if paths.path_on(self.device) == "plain" else "kernels"
         return Outcome(
             status="ok" if finite else "diverged",
             metrics=_measure(task, outputs, judge, own) if finite else {},
@@ -122,7 +124,7 @@ class Run:
             weights=learner.weights() if finite else {},
             ignored_weights=learner.inputs.graph.weighted and bool(ignoring_weights(learner.network)),
             outputs=dict(outputs.items()) if finite else {},
-            path=("plain" if paths.path_on(self.device) == "plain" else "kernels") + ("+replay" if replayed else ""),
+            path=ops + ("+replay" if replayed else "") + ("+host" if learner.evaluates_on_host else ""),
         )
 
     def _take(

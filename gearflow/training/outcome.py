@@ -28,4 +28,5 @@ class Outcome:
     outputs: dict[str, np.ndarray] = field(default_factory=dict)
     """Of the best epoch, for the examples of each part of the split."""
     path: str = "kernels"
-    """How the epochs ran: `plain` definitions or `kernels`, with `+replay` if a recorded step was replayed."""
+    """How the epochs ran: `plain` definitions or `kernels`, with `+replay` if a recorded step was replayed, and `+host`
+    if a GPU trained and the host evaluated."""

@@ -43,6 +43,15 @@ def running_on(device: str, threads: int, lane: int = 0) -> Iterator[None]:
 
 
 @contextmanager
+def sparing_memory() -> Iterator[None]:
+    """What is freed within this goes back to the system at its end, and is not kept for the next epoch."""
+    with reusing_buffers():
+        yield
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+@contextmanager
 def _on_gpu(device: str, lane: int) -> Iterator[None]:
     """Triton, and the capture of a graph, use the current device and stream."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

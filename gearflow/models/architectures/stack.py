@@ -71,7 +71,7 @@ class Stack(Network):
         for sample in self.samplers if self.training else ():
             graph = sample(graph)
         layers, width, rates = tuple(self.layers), self.settings.size.width, self.settings.layer
-
+        skips = self.settings.depth.skip != "none"
         hops = narrowed(graph) if graph.reach[1:] and self._narrows else None
 
         def step(index: int, state: _State) -> _State:
@@ -83,8 +83,8 @@ class Stack(Network):
             if self.virtual_node and history:
                 source, gathered = self.virtual_node(index, source, gathered, graph)
             x = layers[index](source, history, edges, mask, watch)
-            history = History(history.first, (x, history.recent[0])) if history else History(x, (x,))
-            return history, (*kept, x[:, :width]) if self.readout else kept, gathered
+            history = History(history.first, (x, history.recent[0])) if history and skips else History(x, (x,))
+            return history, self.readout.keep(kept, x[:, :width]) if self.readout else kept, gathered
 
         state: _State = None, (), None
         if self.before:
@@ -97,6 +97,7 @@ class Stack(Network):
             embedding = self.classifier(inputs.features, graph, self._mask(rates.input_dropout), False)
             return self._pooled(embedding, embedding, graph)
         embedding, mask = self.readout(kept) if self.readout else history.recent[0], self._mask(None)
+        del history, kept
         if isinstance(self.classifier, MLP):
             output = self._pooled(embedding, embedding, graph)
             return output._replace(scores=self.classifier(output.scores, mask))

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from gearflow.catalogue.settings import Settings
+from gearflow.data.on_disk import is_large
 from gearflow.models.dense import new_bias, new_weight
-from gearflow.models.hops import first_rows
+from gearflow.models.hops import first_rows, in_stretches
 from gearflow.models.slots import Backbone
 from gearflow.models.topology import Topology
 from gearflow.ops.aggregate import aggregate, entry_dots
@@ -14,6 +15,7 @@ from gearflow.ops.dropout import Mask, draw_mask, dropout
 from gearflow.ops.epilogue import plain_epilogue
 from gearflow.ops.linear import linear
 from gearflow.ops.sparse import Features, Pattern, Sparse
+from gearflow.ops.streamed import stacked
 
 
 class GAT(Backbone):
@@ -36,9 +38,14 @@ class GAT(Backbone):
 
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
         z = linear(x, self.weight, mask=mask)
-        shares = edge_softmax(graph.operator("sum"), self.score(graph.pattern, z))
+        if graph.sparing and is_large((graph.pattern.entries, z.shape[1])):
+            return stacked((self._attend(*stretch, relu) for stretch in in_stretches(graph, z)), graph.nodes)
+        return self._attend(graph.operator("sum"), z, relu)
+
+    def _attend(self, edges: Sparse, z: Tensor, relu: bool) -> Tensor:
+        shares = edge_softmax(edges, self.score(edges.pattern, z))
         shares, z = (dropout(tensor, draw_mask(self.dropout, self.training)) for tensor in (shares, z))
-        attention = Sparse(graph.pattern, shares)
+        attention = Sparse(edges.pattern, shares)
         if self.averaged:
             return plain_epilogue(aggregate(attention, z).unflatten(1, (self.heads, -1)).mean(1), self.bias, relu)
         return aggregate(attention, z, self.bias, relu=relu)

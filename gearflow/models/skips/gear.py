@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from gearflow.catalogue.settings import Settings
+from gearflow.data.on_disk import stretches
 from gearflow.models.members import Members
 from gearflow.models.skips.residual import Residual
 from gearflow.models.slots import History
@@ -37,7 +38,8 @@ class Gear(Residual):
     def layer_weight(self, x: Tensor, history: History, graph: Topology) -> float:
         if graph.members:
             return self._weights_by_graph(x, history, graph.members).mean().item()
-        cosine = mean_cosine(x, history.first).item() if self.similarity else 0
+        pairs = ((x[rows], history.first[rows]) for rows in stretches(x.shape) if self.similarity)
+        cosine = sum(mean_cosine(new, first).item() * (len(new) / len(x)) for new, first in pairs)
         return math.exp(cosine + self._log_decay(graph))
 
     def _weights_by_graph(self, x: Tensor, history: History, members: Members) -> Tensor:

@@ -54,7 +54,7 @@ class Clusters(Pieces):
         order = np.random.default_rng(stream(self._seed, "order", epoch)).permutation(self._count)
         order = order[np.argsort(~trains[order], kind="stable")]
         nodes = np.sort(np.concatenate([parts[each] for each in order[place :: self.steps][: self._each]]))
-        inputs = self._piece(nodes, self._adjacency[nodes][:, nodes])
+        inputs = self._piece(nodes, self._adjacency[nodes][:, nodes], self._device)
         keys, truth = (torch.tensor(each, device=self._device) for each in (inputs.train, inputs.train_labels))
         return Batch(inputs, keys), truth
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gearflow.catalogue.batch_sizes import batch_nodes, expected_reach, fan_outs
+from gearflow.catalogue.parts import choices
 from gearflow.catalogue.settings import Settings
 from gearflow.common.seeds import stream
 from gearflow.errors import InputError
@@ -32,6 +33,7 @@ class Neighbours(Pieces):
         self._order = Shuffled(len(self._train), batch_nodes(settings, nodes), seed)
         self._sampler, self.steps = Sampler(self._adjacency), self._order.steps
         self._reach = expected_reach(settings, nodes, self._adjacency.nnz // 2)
+        self._is_local = _reads_only_its_hops(settings)
 
     @property
     def nodes_in_step(self) -> int:
@@ -41,16 +43,45 @@ class Neighbours(Pieces):
         examples = self._order.at(step)
         around = self._sampler.around(self._train[examples], self._fan_outs, stream(self._seed, "neighbours", step))
         keys = torch.arange(len(examples), device=self._device)
-        return Batch(self._as_in_whole(around), keys), torch.tensor(self._truth[examples], device=self._device)
+        return Batch(self._as_in_whole(around, self._device), keys), torch.tensor(
+            self._truth[examples], device=self._device
+        )
+
+    @cached_property
+    def _validation(self) -> Batch | None:
+        """If the validation nodes' scores depend on at most half of the graph, each epoch evaluates only that."""
+        task, device = self._task, self._evaluating_on
+        if task.views or not self._is_local:
+            return super()._validation
+        keys, nodes = task.examples("val").keys, task.adjacency.shape[0]
+        reached = np.isin(np.arange(nodes), keys)
+        for _ in self._fan_outs:
+            reached |= reached @ task.adjacency > 0
+        if not len(keys) or 2 * reached.sum() > nodes:
+            return None
+        around = self._sampler.around(keys, [nodes] * len(self._fan_outs), seed=0)
+        return Batch(self._as_in_whole(around, device), torch.arange(len(keys), device=device))
 
     @cached_property
     def _degrees(self) -> np.ndarray:
         return self._adjacency.sum(axis=1)
 
-    def _as_in_whole(self, around: Neighbourhood) -> Inputs:
-        inputs = self._piece(around.nodes, around.edges)
+    def _as_in_whole(self, around: Neighbourhood, device: torch.device) -> Inputs:
+        inputs = self._piece(around.nodes, around.edges, device)
         graph, degrees, drawn = inputs.graph, self._degrees[around.nodes], around.edges.sum(axis=1)
         factors = graph.weights.new_tensor(np.divide(degrees, drawn, out=np.ones_like(degrees), where=drawn > 0))
         weights = graph.weights * factors.index_select(0, graph.pattern.rows)
         outside = graph.weights.new_tensor(np.where(drawn > 0, 0, degrees))
         return replace(inputs, graph=replace(graph, weights=weights, outside=outside, reach=around.reach))
+
+
+def _reads_only_its_hops(settings: Settings) -> bool:
+    """PairNorm and GearGNN's similarity span all nodes. So may a PyG layer, or the user's own code."""
+    depth = settings.depth
+    return (
+        settings.architecture != "plugin"
+        and settings.layer.backbone in choices("backbone")
+        and depth.norm in ("none", "batch", "layer", "dgn")
+        and depth.skip in ("none", *choices("skip"))
+        and not (depth.skip == "gear" and depth.similarity)
+    )

@@ -55,7 +55,8 @@ def tensor_bytes(task: Task, settings: Settings, path: str, recompute: bool) -> 
         learner = Learner(task, settings, 0, "meta", recompute)
         if learner.optimiser:
             learner.step(1)
-        learner.outputs(task.examples("all").keys)
+        if not learner.evaluates_on_host:
+            learner.outputs(task.examples("all").keys)
         if learner.optimiser:
             learner.step(2)  # beside the operators and transposes that the first epoch has built
     weights = sum(tensor.nbytes for tensor in learner.state().values())
