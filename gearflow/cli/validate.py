@@ -69,6 +69,7 @@ def _checked(path: Path, datasets: list[str] | None, scale: str) -> "tuple[Study
 def _show(path: Path, study: "Study", design: "Design", with_values: bool) -> None:
     from gearflow.authoring.explain import explain, size_and_cost
     from gearflow.runs.cost import estimate
+    from gearflow.runs.room import notes_on_room
 
     if not study.runs:
         print(f"{path}: no runs on the chosen datasets.")
@@ -76,6 +77,8 @@ def _show(path: Path, study: "Study", design: "Design", with_values: bool) -> No
     if with_values:
         print(explain(design.blocks), end="\n\n")
     print(f"{path}: {size_and_cost(study, *estimate(study))}")
+    for note in notes_on_room(study):
+        print(f"  {note}")
     if study.report.get("claims"):
         _show_seeds(path, study)
 

@@ -27,7 +27,7 @@ def tabulate(
     """
     always = [m for target in targets for m in metrics_of(target) if not (m.two_classes and target == "class")]
     expected = [f"{part}_{metric.name}" for metric in always for part in ("val", "test")]
-    columns = _OptionColumns(cells, dict.fromkeys(["layers", "missing", *options]))
+    columns = _OptionColumns(cells, dict.fromkeys(["layers", "missing", "batching", *options]))
     measured = (name for cell in cells for c in cell.candidates if c.record for name in c.record.metrics)
     metrics = list(dict.fromkeys([*expected, *measured]))
     ended = pd.DataFrame([row for number, cell in enumerate(cells) for row in _run_rows(number, cell, columns)])

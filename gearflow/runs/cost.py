@@ -3,13 +3,15 @@
 The constants were fitted to runs on one x86 core. They size jobs and warn users; no result depends on them.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from gearflow.catalogue.batch_sizes import batch_nodes, expected_reach
 from gearflow.catalogue.datasets import BUILTIN, Dataset
 from gearflow.catalogue.limits import most_tree_features
-from gearflow.catalogue.options import DATA_OPTIONS
+from gearflow.catalogue.options import DATA_OPTIONS, DESCENDING
 from gearflow.catalogue.settings import Settings
 from gearflow.common.files import read_json
 from gearflow.runs.identity import Identifier, Source
@@ -23,6 +25,9 @@ _MOST_THREADS = 8
 _BYTES_PER_EDGE_IN_FILE = 15
 _LAYER_COST = {"gat": 2.0, "sage": 1.6, "set-pooling": 2.5, "janossy": 8.0, "gcn": 1.0, "linear": 0.8}
 _FOREIGN_LAYER_COST = 6.0
+_EVALUATION_SHARE = 0.25  # of a full-batch epoch
+_CUTTING_SECONDS = 4e-4  # to make a step's graph, beside what its nodes and edges add
+_PARTITION_SECONDS_PER_EDGE, _PARTITION_BYTES_PER_EDGE = 6e-6, 200
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,8 @@ def threads(settings: Settings, size: Size, cores: int) -> int:
         return settings.running.threads
     if settings.architecture == "boosting":  # its threads meet at every fork, which costs more than a small one's work
         return max(1, min(cores, _MOST_THREADS, size.nodes // _TREE_NODES_PER_THREAD))
-    return max(1, min(cores, _MOST_THREADS, size.nodes * _width(settings, size) // _ENTRIES_PER_THREAD))
+    entries = _in_step(settings, size).nodes * _width(settings, size)
+    return max(1, min(cores, _MOST_THREADS, entries // _ENTRIES_PER_THREAD))
 
 
 def trial_count(run: Run) -> int:
@@ -71,10 +77,21 @@ def seconds(run: Run, size: Size) -> float:
     """Core seconds for a run, or for all trials of a search."""
     settings = run.largest
     epochs, patience = settings.training.epochs if settings.is_trained else 1, settings.training.patience
-    return trial_count(run) * (0.03 + min(epochs, 3 * (patience or epochs)) * epoch_seconds(settings, size))
+    start = 0.03 + (size.edges * _PARTITION_SECONDS_PER_EDGE if settings.batching == "clusters" else 0)
+    return trial_count(run) * (start + min(epochs, 3 * (patience or epochs)) * epoch_seconds(settings, size))
 
 
 def epoch_seconds(settings: Settings, size: Size) -> float:
+    whole = _full_epoch_seconds(settings, size)
+    if not _in_pieces(settings):
+        return whole
+    step = _in_step(settings, size)
+    cutting = _CUTTING_SECONDS + 1e-7 * (step.nodes + step.edges) + 1e-9 * _input_entries(settings, step)
+    each = cutting + (1 - _EVALUATION_SHARE) * _full_epoch_seconds(settings, step)
+    return _steps(settings, size) * each + _EVALUATION_SHARE * whole
+
+
+def _full_epoch_seconds(settings: Settings, size: Size) -> float:
     if settings.architecture == "boosting":
         columns = _tree_columns(settings, size)
         return _trees_a_round(size) * (settings.trees.tree_leaves * 1e-4 + size.nodes * (1e-7 + columns * 2e-9))
@@ -94,17 +111,41 @@ def memory(settings: Settings, size: Size) -> int:
     """Peak bytes of a run that keeps every layer's activations."""
     if settings.architecture == "boosting":  # its columns, and the library's float64 copy of the training rows
         return least_memory(settings, size) + 12 * size.nodes * _tree_columns(settings, size)
-    kept = 1 if settings.architecture == "revgcn" else settings.size.layers
-    width = _width(settings, size) if _has_hidden_layers(settings) else size.classes
+    busiest = _activation_bytes(settings, _in_step(settings, size))
+    if _in_pieces(settings):
+        partition = _PARTITION_BYTES_PER_EDGE * size.edges if settings.batching == "clusters" else 0
+        # Twice, since steps differ in size, and one's freed buffers may not serve the next.
+        busiest = max(2 * busiest, partition) + _evaluation_bytes(settings, size)
+    return least_memory(settings, size) + busiest
+
+
+def _activation_bytes(settings: Settings, size: Size) -> int:
     fused = settings.architecture != "plugin" and settings.layer.backbone in ("gcn", "sage", "linear", "gat")
     rows = 3.2 * min(_extras(settings), 2.5) * size.nodes + (0 if fused else 4 * size.edges)
-    return least_memory(settings, size) + int(4 * kept * width * rows)
+    return int(4 * _kept_layers(settings) * _hidden_width(settings, size) * rows)
+
+
+def _evaluation_bytes(settings: Settings, size: Size) -> int:
+    """Of the whole graph's operators, and of the activations that evaluation holds beyond `least_memory`'s."""
+    depth = settings.depth
+    held = 2 * settings.size.layers if depth.readout in ("cat", "lstm") or depth.skip == "concat" else 3
+    return 20 * (2 * size.edges + size.nodes) + 4 * held * size.nodes * _hidden_width(settings, size)
+
+
+def least_on_cpu(settings: Settings, size: Size) -> int:
+    """`least_memory`, with the activations that a step keeps even if it computes the others again."""
+    if settings.architecture not in DESCENDING or settings.batching == "graphs":
+        return least_memory(settings, size)
+    kept = min(_kept_layers(settings) - 1, 2 * math.isqrt(settings.size.layers) - 1)
+    return least_memory(settings, size) + 4 * kept * _in_step(settings, size).nodes * _hidden_width(settings, size)
 
 
 def least_memory(settings: Settings, size: Size) -> int:
     """Bytes that no recomputation saves: the graph, the weights with the optimiser's copies, a few activations."""
     activations = 3 * size.nodes * max(_width(settings, size), size.classes)
-    return PROCESS_BYTES + task_bytes(settings, size) + 4 * (4 * _parameters(settings, size) + activations)
+    on_disk = _in_pieces(settings) and _input_entries(settings, size) == size.nodes * size.features
+    task = task_bytes(settings, replace(size, features=0) if on_disk else size)
+    return PROCESS_BYTES + task + 4 * (4 * _parameters(settings, size) + activations)
 
 
 def task_bytes(settings: Settings, size: Size) -> int:
@@ -124,6 +165,37 @@ def estimate(study: Study) -> tuple[float, int]:
             settings, size
         )
     return total / 3600, disk + sum(tasks.values())
+
+
+def _in_pieces(settings: Settings) -> bool:
+    return settings.batching in ("clusters", "neighbours")
+
+
+def _in_step(settings: Settings, size: Size) -> Size:
+    """The graph that the average layer of a step works on."""
+    if not _in_pieces(settings):
+        return size
+    nodes = batch_nodes(settings, size.nodes)
+    if settings.batching == "neighbours":
+        reach = expected_reach(settings, size.nodes, size.edges)
+        nodes = sum(reach) // len(reach) if settings.architecture == "stack" else reach[-1]
+    share = nodes / size.nodes
+    return replace(size, nodes=nodes, edges=int(share * size.edges), nonzeros=int(share * size.nonzeros))
+
+
+def _steps(settings: Settings, size: Size) -> int:
+    """In an epoch. A dataset's own split is taken to train on 60% of the nodes."""
+    split = settings.data.split if isinstance(settings.data.split, Mapping) else {}
+    training = split["per_class"] * size.classes if "per_class" in split else split.get("train", 0.6) * size.nodes
+    return math.ceil((size.nodes if settings.batching == "clusters" else training) / batch_nodes(settings, size.nodes))
+
+
+def _kept_layers(settings: Settings) -> int:
+    return 1 if settings.architecture == "revgcn" else settings.size.layers
+
+
+def _hidden_width(settings: Settings, size: Size) -> int:
+    return _width(settings, size) if _has_hidden_layers(settings) else size.classes
 
 
 def _width(settings: Settings, size: Size) -> int:

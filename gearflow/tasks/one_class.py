@@ -38,11 +38,16 @@ class OneClass(Target):
         """The cross-entropy. `class_weight: balanced` weighs each example by 1 / the size of its class."""
         import torch
 
-        weights = None
-        if settings.training.class_weight == "balanced":
-            counts = np.bincount(truth, minlength=self.outputs)
-            weights = torch.tensor(1 / np.maximum(counts, 1), dtype=torch.float32, device=device)
-        return partial(torch.nn.functional.cross_entropy, weight=weights)
+        if settings.training.class_weight != "balanced":
+            return torch.nn.functional.cross_entropy
+        shares = 1 / np.maximum(np.bincount(truth, minlength=self.outputs), 1)
+        weights = torch.tensor(shares, dtype=torch.float32, device=device)
+        weighted = partial(torch.nn.functional.cross_entropy, weight=weights)
+        if settings.batching == "full":
+            return weighted
+        # Dividing by a batch's own weights would undo them where it has mostly one class, as a cluster does.
+        mean_weight = float(shares[truth].mean())
+        return lambda outputs, classes: weighted(outputs, classes, reduction="sum") / (mean_weight * len(classes))
 
     def metrics(self, truth: np.ndarray) -> dict[str, Formula]:
         binary = self.outputs == 2 and len(np.unique(truth)) == 2

@@ -11,7 +11,8 @@ from gearflow.errors import InputError
 from gearflow.results.tensorboard import curve_writer
 from gearflow.runs import cost
 from gearflow.runs.identity import Identifier
-from gearflow.runs.prepared import Tasks, graph_of, require_suited
+from gearflow.runs.prepared import Tasks, facts_of, graph_of, require_suited
+from gearflow.runs.room import require_room
 from gearflow.spec.study import Run
 from gearflow.training.devices.gpus import Unusable, probe, visible_gpus
 from gearflow.training.loop import train
@@ -28,7 +29,9 @@ def debug(run: Run, dataset: Dataset, tensorboard: Path | None) -> bool:
     require_suited([run], graph_of(planned.source))
     task, settings = Tasks().of(planned), run.settings
     device = _device(device_of(planned))
-    threads = cost.threads(settings, cost.size_of(planned.source), host.cores())
+    size = cost.Size.from_statistics(facts_of(planned.source)["statistics"])
+    require_room(settings, size, on_cpu=device == "cpu")
+    threads = cost.threads(settings, size, host.cores())
     print(f"{planned.description}, on {device}. Nothing is stored.", flush=True)
 
     with ExitStack() as stack:

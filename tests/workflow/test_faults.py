@@ -67,6 +67,8 @@ def test_a_run_that_cannot_fit_is_refused_with_the_estimate(project, monkeypatch
     assert list(runs.status) == ["ok", "failed"]
     # Two hidden 60000 × 60000 matrices, with their gradients and Adam's two moments, take 107.3 GiB.
     assert re.search(r"needs at least 107\.\d GiB of memory, and this machine has 1\.0 GiB", runs.error[1])
+    assert runs.error[1].endswith("It would fit with `width: 2048`.")
+    assert list(runs.batching) == ["full", "full"]
 
 
 def test_a_plugin_edited_while_it_trains_stores_nothing(project):

@@ -32,5 +32,5 @@ class SAGE(Backbone):
             both = aggregate(beside_own(graph, self.aggregation), dropout(as_dense(x), mask)).view(graph.nodes, -1)
             return linear(both, torch.cat([self.own_weight, self.weight]), self.bias, relu=relu)
         messages = linear(x, self.weight, mask=mask)
-        own = linear(first_rows(x, graph.nodes), self.own_weight, mask=mask)
+        own = first_rows(linear(x, self.own_weight, mask=mask), graph.nodes)
         return pool(self.aggregation, graph, messages, self_loops=False, bias=self.bias, plus=own, relu=relu)

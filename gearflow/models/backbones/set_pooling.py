@@ -28,4 +28,4 @@ class SetPooling(Backbone):
 
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
         pooled = pool(self.aggregation, graph, self.before(x, mask), self_loops=False)
-        return plain_epilogue(self.after(pooled) + self.own(first_rows(x, graph.nodes), mask), None, relu)
+        return plain_epilogue(self.after(pooled) + first_rows(self.own(x, mask), graph.nodes), None, relu)

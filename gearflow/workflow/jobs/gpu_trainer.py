@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from filelock import Timeout
 
 from gearflow.catalogue.options import DATA_OPTIONS, Options
+from gearflow.common import host
 from gearflow.common.hashing import digest
 from gearflow.errors import InputError
 from gearflow.runs import cost
 from gearflow.runs.identity import Edited, PlannedRun
+from gearflow.runs.room import lack_of_room
 from gearflow.runs.store import CHECKPOINT, run_file
 from gearflow.tasks.seams import Task
 from gearflow.training.devices import ledger
@@ -181,9 +183,7 @@ class GpuTrainer(Trainer):
         """Settle the run's path and memory. False if it is left to the CPU."""
         if device_of(planned) == "cpu":
             return False
-        try:
-            self._require_room(planned)
-        except InputError:
+        if lack_of_room(planned.run.settings, self.size, host.memory_bytes(), on_cpu=False):
             return False  # where it is refused
         while True:
             if self._need(planned).memory > ledger.room(self._gpu) and device_of(planned) == "auto":

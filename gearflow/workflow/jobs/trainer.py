@@ -16,6 +16,7 @@ from gearflow.errors import InputError
 from gearflow.runs import cost, store
 from gearflow.runs.identity import Edited, Identifier, PlannedRun
 from gearflow.runs.prepared import Tasks, facts_of
+from gearflow.runs.room import require_room
 from gearflow.runs.store import Record, draws_file, run_file
 from gearflow.tasks.calibration import calibration_record
 from gearflow.tasks.seams import Task
@@ -111,7 +112,7 @@ class Trainer:
         note_under_way(self.job, [Attempt(planned)])
         with watched(planned, self._seconds_allowed):
             try:
-                self._require_room(planned)
+                require_room(planned.run.settings, self.size)
                 outcome = train(task, planned.run.settings, planned.run.seed, **self._run_options(planned))
             except (Exception, SystemExit) as error:
                 ended = self._failed(planned, error)
@@ -171,14 +172,6 @@ class Trainer:
         calibration = calibration_record(task, outcome.outputs, settings.training.class_weight == "balanced")
         history = json.dumps({"curve": outcome.curve, "pairs": outcome.confusion, **calibration}).encode()
         return record, {store.HISTORY: history, store.WEIGHTS: save(outcome.weights)}
-
-    def _require_room(self, planned: PlannedRun) -> None:
-        needed, available = cost.least_memory(planned.run.settings, self.size), host.memory_bytes()
-        if needed > available:
-            raise InputError(
-                f"not started: it needs at least {needed / 2**30:,.1f} GiB of memory, and this machine has "
-                f"{available / 2**30:,.1f} GiB. Lower `width` or `layers`."
-            )
 
     def _require_unedited(self, planned: PlannedRun) -> None:
         try:
