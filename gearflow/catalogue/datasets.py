@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gearflow.catalogue.tu_layout import tu_files
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -13,9 +15,16 @@ class Dataset:
     name: str
     builtin: bool = False
     files: Mapping[str, Path] = field(default_factory=dict)
-    """Absolute paths by role: `edges`, `nodes`, `features` or `file`."""
+    """Absolute paths by role, such as `edges`, `nodes` or `tu`."""
     hints: Mapping[str, Any] = field(default_factory=dict)
     """The entry's other keys, such as `id` and `label`: what the spec states instead of leaving it to a guess."""
+
+    def files_read(self) -> dict[str, Path]:
+        """`files`, with a TU folder's own in its place."""
+        files = dict(self.files)
+        if "tu" in files and files["tu"].is_dir():
+            files |= {f"tu {part}": file for part, file in tu_files(files.pop("tu")).items()}
+        return files
 
 
 @dataclass(frozen=True)
@@ -182,10 +191,25 @@ def reader_of(dataset: Dataset) -> str:
     """The part that reads a dataset."""
     if dataset.builtin:
         return BUILTIN[dataset.name].reader
+    if "tu" in dataset.files:
+        return "tu"
+    if "graphs" in dataset.files:
+        return "graph tables" if "nodes" in dataset.files else "smiles"
     return "pyg" if "pyg" in dataset.hints else "files"
+
+
+_PYG_COLLECTIONS = ("TUDataset", "MoleculeNet", "ZINC", "AQSOL", "QM9", "BA2MotifDataset", "MalNetTiny")
+
+
+def is_collection(dataset: Dataset) -> bool | None:
+    """Whether it has many graphs, each with a label. Of most PyG classes only reading tells."""
+    if "pyg" in dataset.hints:
+        return dataset.hints["pyg"] in _PYG_COLLECTIONS or None
+    return "tu" in dataset.files or "graphs" in dataset.files
 
 
 def implied(dataset: Dataset) -> dict[str, Any]:
     """What a dataset's entry says before its files are read: its `label_type`, and its own defaults of options."""
     label_type = "class" if dataset.builtin else dataset.hints.get("label_type")
-    return {"label_type": label_type} if label_type else {}
+    values = {"label_type": label_type, "task": "graphs" if is_collection(dataset) else None}
+    return {key: value for key, value in values.items() if value}

@@ -76,7 +76,7 @@ def _unpacked(path: Path, size: int) -> int:
     suffix = path.suffix.lower()
     if suffix in COMPRESSIONS:
         return _extrapolated(path, size)
-    if suffix in (".npz", ".xlsx", ".xlsm"):
+    if suffix in (".npz", ".xlsx", ".xlsm", ".zip"):
         with zipfile.ZipFile(path) as archive:
             return sum(member.file_size for member in archive.infolist())
     if suffix in (".parquet", ".pq"):

@@ -7,6 +7,7 @@ from gearflow.catalogue.datasets import BUILTIN, Dataset, reader_of
 from gearflow.catalogue.parts import part
 from gearflow.data.builtin.download import fetch
 from gearflow.data.features.scaling import standardisation
+from gearflow.data.file_size import require_readable_size
 from gearflow.data.graph import Graph
 
 
@@ -20,9 +21,11 @@ def prepare(dataset: Dataset, downloads: Path, like: Graph | None = None) -> Gra
     if dataset.builtin:
         files = {Path(file.path).name: fetch(file, downloads) for file in BUILTIN[dataset.name].files}
         return read(dataset.name, files)
+    for path in dataset.files_read().values():
+        require_readable_size(path)
     graph = read(dataset, downloads, like)
     if like is None:
-        return graph
+        return part("reader", "folds")(graph, dataset) if "folds" in dataset.files else graph
     if like.fit_by_task:
         return replace(graph, older=like)
     return replace(graph, uneven=like.uneven, standardisation=standardisation(like, like.features))

@@ -1,12 +1,12 @@
 """The facts of a graph that reports show and that `decay: auto` uses."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from gearflow.data.collection_facts import diameters, member_facts  # noqa: F401
 from gearflow.data.diameter import diameter_bounds, search_limit
 from gearflow.data.empty_cells import gap_count
 from gearflow.data.features.selection import Selection
@@ -29,8 +29,8 @@ def statistics(graph: Graph) -> dict[str, Any]:
         "classes": graph.classes,
         "unlabelled": int((graph.labels < 0).sum()),
         "isolated": int((np.diff(graph.adjacency.indptr) == 0).sum()),
-        **reach(graph.adjacency),
-        "homophily": homophily(graph),
+        **(reach(graph.adjacency) if graph.membership is None else member_facts(graph)),
+        "homophily": homophily(graph) if graph.membership is None else None,
         "missing_share": missing_share(graph),
     }
 
@@ -48,12 +48,6 @@ def reach(adjacency: csr_array) -> dict[str, int]:
         "diameter": lower,
         "diameter_upper": upper,
     }
-
-
-def diameters(adjacency: csr_array, sizes: np.ndarray) -> np.ndarray:
-    """That of each graph's largest component, for graphs of these sizes side by side."""
-    bounds = np.append(0, sizes.cumsum())
-    return np.array([reach(adjacency[start:stop, start:stop])["diameter"] for start, stop in pairwise(bounds)])
 
 
 def homophily(graph: Graph) -> float | None:

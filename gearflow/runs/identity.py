@@ -86,7 +86,8 @@ class Identifier:
         return Source(dataset, self.graph_id(dataset), lasting_hash(statistics)[:8])
 
     def graph_id(self, dataset: Dataset, hash_file: Callable[[Path], str] | None = None) -> str:
-        return self._graph_id(dataset, self._checkout.code([("reader", reader_of(dataset))]), hash_file)
+        readers = [reader_of(dataset), *(["folds"] if "folds" in dataset.files else [])]
+        return self._graph_id(dataset, self._checkout.code(("reader", name) for name in readers), hash_file)
 
     def was_read_earlier(self, dataset: Dataset, graph_id: str) -> bool:
         """Whether an earlier revision of its reader made this graph from the files and keys that it has now."""
@@ -99,7 +100,7 @@ class Identifier:
         if dataset.builtin:
             return digest([dataset.name, [file.checksum for file in BUILTIN[dataset.name].files], dataset.hints, code])
         hash_file = hash_file or self.digests.of_data
-        files = {role: [hash_file(path), _file_kind(path)] for role, path in dataset.files.items()}
+        files = {role: [hash_file(path), _file_kind(path)] for role, path in dataset.files_read().items()}
         return digest([files, dataset.hints, code])
 
     def planned(self, run: Run, source: Source) -> PlannedRun:

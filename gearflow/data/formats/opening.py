@@ -59,7 +59,8 @@ def reading(path: Path, what: str) -> Iterator[None]:
 def read_bytes(path: Path) -> bytes:
     """A compressed file's size was only estimated from its beginning, so the limit is kept here too."""
     content, limit = io.BytesIO(), largest_unpacked(path)
-    with reading(path, "a file"), pa.input_stream(path, compression=COMPRESSIONS.get(path.suffix.lower())) as stream:
+    compression = COMPRESSIONS.get(path.suffix.lower())
+    with reading(path, "a file"), path.open("rb") as file, pa.input_stream(file, compression=compression) as stream:
         while content.write(stream.read(_PIECE_BYTES)):
             if content.tell() > limit:
                 raise too_large(path, content.tell())

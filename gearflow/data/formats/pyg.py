@@ -1,4 +1,4 @@
-"""Any node-classification dataset of PyTorch Geometric, by the name of its class."""
+"""Any dataset of PyTorch Geometric with labels on its nodes or its graphs, by the name of its class."""
 
 import hashlib
 import inspect
@@ -18,6 +18,8 @@ from gearflow.data.builtin.download import Unavailable, offline
 from gearflow.data.columns.assemble import assemble
 from gearflow.data.columns.column import listed
 from gearflow.data.formats.arrays import from_arrays
+from gearflow.data.formats.collections.batched import from_pyg
+from gearflow.data.formats.collections.union import united
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
 
@@ -35,9 +37,10 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     name, hints = dataset.hints["pyg"], dataset.hints
     graphs = _construct(dataset, downloads)
     data = graphs[0]
-    if len(graphs) != 1 or not isinstance(data, Data):
-        found = f"{len(graphs):,} graphs" if len(graphs) != 1 else "several types of node"
-        raise InputError(f"pyg: {name} has {found}. Choose a dataset of one graph with one type of node.")
+    if not isinstance(data, Data):
+        raise InputError(f"pyg: {name} has several types of node. Choose a dataset with one type of node.")
+    if len(graphs) > 1:
+        return united(from_pyg(graphs, name), hints, like)
     arrays, notes = _arrays(data), []
     y = arrays.get("y")
     if y is not None and y.dtype.kind == "i" and y.size == len(y) and "unlabelled" not in hints:

@@ -6,7 +6,6 @@ from pathlib import Path
 from gearflow.catalogue.datasets import Dataset
 from gearflow.data.columns.assemble import RawGraph, assemble
 from gearflow.data.columns.column import Hints
-from gearflow.data.file_size import require_readable_size
 from gearflow.data.formats.arrays import read_archive
 from gearflow.data.formats.matching.exports import without_bookkeeping
 from gearflow.data.formats.matching.newer import require_weights, without_new_weights
@@ -22,8 +21,6 @@ from gearflow.errors import InputError
 
 def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     files, hints = dataset.files, dataset.hints
-    for path in files.values():
-        require_readable_size(path)
     raw = _raw(files, without_new_weights(hints, like), like)
     require_weights(raw, files.get("edges") or files["file"], hints, like)
     return assemble(raw if like else without_bookkeeping(raw, hints), hints, like)
@@ -41,7 +38,7 @@ def _raw(files: Mapping[str, Path], hints: Hints, like: Graph | None) -> RawGrap
     if reader is None:
         raise InputError(
             f"{path} is not a whole graph, which ends in {', '.join(_WHOLE_GRAPH)} or .xlsx. "
-            "Give tables as `edges` and `nodes`."
+            "Give tables as `edges` and `nodes`, and a table of molecules as `graphs`."
         )
     return reader(path, hints)
 

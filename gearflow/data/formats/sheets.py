@@ -15,7 +15,7 @@ from gearflow.data.columns.column import listed
 from gearflow.data.formats.grid import Grid
 from gearflow.errors import InputError
 
-_SHEET_NAMES = {"edges": "edge|link", "nodes": "node|vert", "features": "feat|attr"}
+_SHEET_NAMES = {"edges": "edge|link", "nodes": "node|vert", "features": "feat|attr", "graphs": "graph|mol"}
 
 
 def read_sheet(path: Path, role: str) -> Grid:

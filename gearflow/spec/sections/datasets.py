@@ -1,6 +1,7 @@
 """The entries under `datasets`: a built-in graph's name, or the user's own files and what is stated about them."""
 
 import codecs
+import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,10 @@ from typing import Any
 from gearflow.catalogue.datasets import BUILTIN, Dataset
 from gearflow.catalogue.kinds import PYG_CLASS, Anything, Choice, Flag, Invalid, Kind, Number, record
 from gearflow.catalogue.options import OPTIONS
+from gearflow.catalogue.tu_layout import is_tu, tu_files
 from gearflow.common.suggestions import file_fault, suggest
+from gearflow.common.text import short_path
+from gearflow.errors import InputError
 from gearflow.spec.parsing.inherit import read_layers
 from gearflow.spec.parsing.names import read_name
 from gearflow.spec.parsing.node import Node
@@ -20,8 +24,11 @@ FILES = {
     "nodes": "The table of nodes, with their labels and any feature columns.",
     "features": "Features in a file of their own.",
     "file": "One file that holds the whole graph, in place of the three above.",
+    "tu": "A collection of graphs in the TU format: a folder or a .zip.",
+    "graphs": "A table with a row for each graph of a collection: beside `nodes` and `edges`, or alone for molecules.",
+    "folds": "Fixed folds in a JSON file, which become the dataset's own split.",
 }
-TABLES = ("edges", "nodes", "features")
+TABLES = ("edges", "nodes", "features", "graphs")
 SCALAR = {"type": ["string", "number", "boolean"]}
 
 
@@ -90,11 +97,14 @@ HINTS = {
         _column_or_none, SCALAR, "The column of node ids, by name or by its number from 1, or `false` for none."
     ),
     "label": Hint(_column, SCALAR, "The column of labels."),
+    "graph_id": Hint(_column, SCALAR, "The column that ties nodes and edges to the rows of `graphs`."),
+    "smiles": Hint(_column, SCALAR, "The column of `graphs` that holds molecules, in place of nodes and edges."),
+    "bad_smiles": _of_kind(Choice(("refuse", "drop")), "What to do with a row that holds no molecule."),
     "source": Hint(_column, SCALAR, "The column where an edge starts."),
     "target": Hint(_column, SCALAR, "The column where an edge ends."),
     "weight": Hint(_column_or_none, SCALAR, "The column of edge weights, or `false` to ignore weights."),
     "ignore": Hint(_texts, _LIST, "Columns that are not features."),
-    "keep": Hint(_texts, _LIST, "Columns to use as features although they look like a leak."),
+    "keep": Hint(_texts, _LIST, "Columns to use as features although they look like a leak, or are of `graphs`."),
     "categorical": Hint(_texts, _LIST, "Columns whose numbers are categories."),
     "text": Hint(_texts, _LIST, "Columns of free text."),
     "positive": Hint(
@@ -119,6 +129,10 @@ HINTS = {
     "arguments": Hint(_arguments, {"type": "object"}, "That class's arguments, without `root`."),
 }
 KEYS = ("name", *FILES, *HINTS)
+_OF_ONE_GRAPH = (
+    *("features", "feature_rows", "feature_layout", "features_from", "weight", "layout", "matrix_rows"),
+    *("numbering", "second_kind", "unknown_ids"),
+)
 
 
 def written_names(node: Node) -> list[str]:
@@ -189,10 +203,22 @@ def _own(node: Node, wanted: Callable[[str], bool], problems: Problems) -> Datas
     for role in FILES:
         if role in keys and (text := problems.text(keys[role], f"`{role}`")):
             files[role] = keys[role].path(text)
-            if (name is None or wanted(name)) and (fault := file_fault(files[role])):
+            if (name is None or wanted(name)) and (fault := data_fault(role, files[role])):
                 problems.add(keys[role], fault)
     hints = read_hints(keys, problems)
     return Dataset(name, files=files, hints=hints) if name else None
+
+
+def data_fault(role: str, path: Path, *fix: str) -> str | None:
+    """Why a dataset's file cannot be read in this role."""
+    if role != "tu" and is_tu(path):
+        return f"{short_path(path)} holds a collection in the TU format. Give it as `tu`, in place of `{role}`."
+    if role != "tu" or not os.access(path, os.F_OK):
+        return file_fault(path, *fix)
+    try:
+        return next(filter(None, map(file_fault, tu_files(path).values() if path.is_dir() else [path])), None)
+    except InputError as error:
+        return str(error)
 
 
 def read_hints(keys: Mapping[str, Node], problems: Problems) -> dict[str, Any]:
@@ -206,11 +232,35 @@ def read_hints(keys: Mapping[str, Node], problems: Problems) -> dict[str, Any]:
 
 
 def source_fault(keys: Mapping[str, object]) -> str | None:
-    ways = sum(("file" in keys, "pyg" in keys, any(table in keys for table in TABLES)))
+    ways = sum(("file" in keys, "pyg" in keys, "tu" in keys, any(table in keys for table in TABLES)))
     if ways != 1:
-        return "a dataset takes one of: `edges` with `nodes`, a `file` that holds the whole graph, or `pyg`."
+        return (
+            "a dataset takes one of: `edges` with `nodes`, a `file` that holds the whole graph, or `pyg`. "
+            "A collection of graphs takes `tu` or `graphs`."
+        )
     if "arguments" in keys and "pyg" not in keys:
         return "`arguments` are for a PyG class. Add `pyg`, or remove them."
+    if "graphs" in keys or "tu" in keys:
+        return _collection_fault(keys)
+    if key := next((key for key in ("graph_id", "smiles", "bad_smiles") if key in keys), None):
+        return f"`{key}` is for a collection. Give the table with a row for each graph or molecule as `graphs`."
     if any(table in keys for table in TABLES) and not {"edges", "nodes"} <= keys.keys():
-        return "a graph in tables needs both `edges` and `nodes`, which holds the labels. Add the missing one."
+        return (
+            "a graph in tables needs both `edges` and `nodes`, which holds the labels. Add the missing one. "
+            "A table of molecules goes under `graphs`."
+        )
     return None
+
+
+def _collection_fault(keys: Mapping[str, object]) -> str | None:
+    tied = "nodes" in keys or "edges" in keys
+    if tied and not {"nodes", "edges"} <= keys.keys():
+        return "`graphs` needs both `nodes` and `edges` or, if it holds SMILES, neither."
+    if tied:
+        source, idle = "a collection in tables", ["smiles", "bad_smiles"]
+    elif "tu" in keys:
+        source, idle = "`tu`", ["smiles", "bad_smiles", "graph_id", "id", "source", "target", "header"]
+    else:
+        source, idle = "`graphs` without `nodes` and `edges`", ["graph_id", "source", "target"]
+    key = next((key for key in (*_OF_ONE_GRAPH, *idle) if key in keys), None)
+    return key and f"`{key}` does not apply to {source}. Remove it."

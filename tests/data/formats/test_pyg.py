@@ -104,8 +104,20 @@ def test_a_pyg_class_by_name(read):
     assert (graph.nodes, graph.edges, graph.classes, statistics(graph)["diameter"]) == (34, 78, 4, 5)
     with pytest.raises(InputError, match="Did you mean `KarateClub`"):
         read(pyg="Karateclub")
-    with pytest.raises(InputError, match="has 2 graphs"):
-        read(pyg="FakeDataset", arguments={"num_graphs": 2, "avg_num_nodes": 20})
+
+
+def test_a_pyg_collection(read):
+    arguments = {"num_graphs": 9, "avg_num_nodes": 12, "num_channels": 3, "edge_dim": 2, "num_classes": 2}
+    graph = read(pyg="FakeDataset", arguments=arguments)
+    torch_geometric.seed_everything(0)
+    batch = torch_geometric.data.Batch.from_data_list(list(torch_geometric.datasets.FakeDataset(**arguments)))
+    for ours, theirs in [(graph.features, batch.x), (graph.labels, batch.y), (graph.membership, batch.batch)]:
+        np.testing.assert_array_equal(ours, theirs)
+    np.testing.assert_array_equal(graph.adjacency.nonzero(), batch.edge_index)
+    upward = np.less(*graph.adjacency.nonzero())
+    np.testing.assert_array_equal(graph.edge_features[upward], batch.edge_attr[upward])
+    with pytest.raises(InputError, match="has 9 graphs, but not `edge_index` and one `y` for each"):
+        read(pyg="FakeDataset", arguments=arguments | {"task": "node"})
 
 
 @pytest.mark.filterwarnings("ignore:Sparse")

@@ -28,5 +28,7 @@ def header_doubt(path: Path, role: str, problem: str) -> InputError:
 def below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callable[[list[str]], bool]) -> Table:
     if isinstance(cells, Table):
         return cells
-    stated_names = [str(hints[key]) for key in ("id", "label", "source", "target", "weight") if hints.get(key)]
+    stated_names = [
+        str(hints[key]) for key in ("id", "label", "source", "target", "weight", "graph_id", "smiles") if hints.get(key)
+    ]
     return cells.table(stated_header(hints, role), stated_names, is_data)

@@ -1,0 +1,212 @@
+"""From what any reader found of a collection to one Graph: the disjoint union of its members."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gearflow.catalogue.limits import MAX_ENTRIES
+from gearflow.data.columns import names
+from gearflow.data.columns.assemble import _for_splits, _positive
+from gearflow.data.columns.column import Ambiguous, Column, Hints, called, first, listed, setting, stated, word
+from gearflow.data.columns.encodings import encode
+from gearflow.data.columns.features import Features, choose_features, features_like
+from gearflow.data.columns.labels import read_labels
+from gearflow.data.columns.parts import read_splits
+from gearflow.data.edges import undirected
+from gearflow.data.features.scaling import uneven
+from gearflow.data.graph import Graph
+from gearflow.data.matrices import dense, row_of_entries
+from gearflow.errors import InputError
+
+_DEGREES = "degrees"
+_OF_THE_GRAPH = "{} of the graph"
+
+
+@dataclass
+class RawCollection:
+    """Numbered nodes and edges, and the columns of the graphs, nodes and edges with no meaning given to them yet."""
+
+    ids: Column
+    """Of the graphs."""
+    membership: np.ndarray
+    """Each node's position among `ids`, in any order."""
+    source: np.ndarray
+    target: np.ndarray
+    of_graphs: list[Column]
+    of_nodes: list[Column]
+    of_edges: list[Column]
+    categorical: Collection[Column] = ()
+    """Those that the format defines to be categories."""
+    guesses: dict[str, str | bool] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def require_within_graphs(membership: np.ndarray, source: np.ndarray, target: np.ndarray, end: Column) -> None:
+    if (position := first(membership[source] != membership[target])) is not None:
+        raise end.error(position, "is in another graph than the edge's other end. Mend the edge, or delete it.")
+
+
+def united(raw: RawCollection, hints: Hints, like: Graph | None) -> Graph:
+    raw = _by_graph(raw)
+    adjacency, edge_notes = undirected(len(raw.membership), raw.source, raw.target)
+    everything = [*raw.of_graphs, *raw.of_nodes, *raw.of_edges]
+
+    def named(key: str) -> set[Column]:
+        """A name that several tables have means the column in each."""
+        found = {stated(everything, key, name, raw.ids.path).name for name in hints.get(key, ()) if like is None}
+        return {column for column in everything if column.name in found}
+
+    ignored, categorical, kept, texts = map(named, ("ignore", "categorical", "keep", "text"))
+    splits, split_columns = read_splits([c for c in raw.of_graphs if c not in ignored | kept | categorical])
+    others = [column for column in raw.of_graphs if column not in split_columns]
+    label = _label(raw, [column for column in others if column not in ignored | kept | texts], hints, like)
+    if label is None:
+        assert like
+        labels, classes, remarks = np.full(len(raw.ids.rows), -1), list(like.class_names), []
+        label_name = like.encoding["guesses"]["label"]
+    else:
+        labels, classes, remarks = read_labels(label, hints, like.class_names if like else None, label in categorical)
+        label_name, remarks = label.name, [f"labels are from '{label.name}'", *remarks]
+    others = [column for column in others if column is not label]
+    notes = [*raw.notes, *edge_notes, *remarks]
+
+    def features(columns: Sequence[Column], key: str) -> Features:
+        if like:
+            return features_like(columns, like.encoding[key], hints, columns[0] if columns else raw.ids)
+        # A table that was joined from two may repeat each graph's label beside its nodes.
+        if copies := [c.name for c in columns if word(c.name) == word(label_name) and c.name not in _names(kept)]:
+            notes.append(f"column of {columns[0].path} left out, since it is named as the labels are: {listed(copies)}")
+        columns = [column for column in columns if column.name not in {*_names(ignored), *copies}]
+
+        def among(flagged: Collection[Column]) -> set[Column]:
+            return {column for column in columns if column.name in _names(flagged)}
+
+        defined = among(raw.categorical)
+        found = choose_features(columns, hints, among(categorical) | defined, among(kept) | defined, among(texts))
+        for encoding in found.encodings:
+            encoding["examined"] = False  # a node or an edge has no label to give away
+        return found
+
+    wanted = {each["name"] for each in like.encoding["features"]} if like else _names(kept | categorical | texts)
+    shared = [column for column in others if _OF_THE_GRAPH.format(column.name) in wanted]
+    if unused := [column.name for column in others if column not in shared and like is None]:
+        notes.append(f"columns of the graphs not used (list one under `keep` to use it): {listed(unused)}")
+    spread = [replace(_rows(column, raw.membership), name=_OF_THE_GRAPH.format(column.name)) for column in shared]
+    degrees = Column(_DEGREES, _degree_features(adjacency), raw.ids.path, np.arange(adjacency.shape[0]))
+    of_nodes = features([*raw.of_nodes, *spread, *([degrees] if like else [])], "features")
+    if like is None and not {each["name"] for each in of_nodes.encodings} & {c.name for c in raw.of_nodes}:
+        of_nodes.add(_DEGREES, encode(degrees, hints, categorical=False, kept=True), indicator=False)
+        notes.append("the nodes have no features, so each gets a 1, its degree and that of its neighbours")
+    matrix, empty_cells = of_nodes.matrix()
+
+    rows, row_of_entry = _listed_pairs(adjacency, raw.source, raw.target)
+    if len(rows):
+        of_edges = features([_rows(column, rows) for column in raw.of_edges], "edge_features")
+    else:
+        of_edges = Features(names=like.encoding["edge_feature_names"] if like else [])
+
+    cells, for_tasks = _for_splits([] if like else others, Features(), labels, hints)
+    return Graph(
+        adjacency,
+        matrix,
+        labels,
+        classes,
+        raw.ids.text().to_pylist(),
+        of_nodes.names,
+        splits=splits,
+        notes=[*notes, *of_nodes.notes, *(f"edges: {note}" for note in of_edges.notes)],
+        structural=[each["name"] for each in of_nodes.encodings] == [_DEGREES],
+        uneven=uneven(matrix, empty_cells),
+        empty_cells=empty_cells,
+        encoding=for_tasks
+        | {
+            "features": of_nodes.encodings,
+            "edge_features": of_edges.encodings,
+            "edge_feature_names": of_edges.names,
+            "positive": None if like else _positive(classes, hints, raw.ids.path),
+            "guesses": {**raw.guesses, "label": label_name},
+        },
+        fit_by_task=True,
+        cells=cells,
+        membership=raw.membership,
+        edge_features=_edge_matrix(of_edges, row_of_entry),
+    )
+
+
+def _names(columns: Collection[Column]) -> set[str]:
+    """With the names that columns of the graphs have once their nodes carry them."""
+    return {name for column in columns for name in (column.name, _OF_THE_GRAPH.format(column.name))}
+
+
+def _by_graph(raw: RawCollection) -> RawCollection:
+    """With the nodes of each graph together, and the graphs in the order of their ids."""
+    if (empty := first(np.bincount(raw.membership, minlength=len(raw.ids.rows)) == 0)) is not None:
+        raise raw.ids.error(empty, "is a graph without a node. Add its nodes, or delete it.")
+    order = np.argsort(raw.membership, kind="stable")
+    place = np.argsort(order)
+    return replace(
+        raw,
+        membership=raw.membership[order].astype(np.int64),
+        source=place[raw.source],
+        target=place[raw.target],
+        of_nodes=[_rows(column, order) for column in raw.of_nodes],
+    )
+
+
+def _rows(column: Column, positions: np.ndarray) -> Column:
+    if column.is_matrix:
+        return replace(column, values=column.values[positions], rows=column.rows[positions])
+    return column.take(positions)
+
+
+def _label(raw: RawCollection, candidates: list[Column], hints: Hints, like: Graph | None) -> Column | None:
+    """Such a table often has descriptors and other models' predictions too, so only a name or a lone column decides."""
+    path = raw.ids.path
+    if like:
+        name = like.encoding["guesses"]["label"]
+        return next((column for column in raw.of_graphs if column.name.casefold() == name.casefold()), None)
+    if name := hints.get("label", raw.guesses.get("label")):
+        return stated(raw.of_graphs, "label", name, path)
+    if not candidates:
+        raise InputError(f"{path} has no column of labels for the graphs. Add one, and name it as `label`.")
+    if label := candidates[0] if len(candidates) == 1 else called(candidates, names.LABEL):
+        return label
+    raise Ambiguous(
+        f"{path}: any of the columns {listed((column.name for column in candidates), 20)} could be the label. "
+        f"State which, as in {setting('label', candidates[-1].name)}.",
+        {"label": candidates[-1].name},
+    )
+
+
+def _degree_features(adjacency: csr_array) -> np.ndarray:
+    """1, whose sum is the graph's size, log(1 + degree), and its mean over the neighbours."""
+    degree = np.diff(adjacency.indptr)
+    logarithm = np.log1p(degree)
+    return np.column_stack([np.ones(len(degree)), logarithm, adjacency @ logarithm / np.maximum(degree, 1)])
+
+
+def _listed_pairs(adjacency: csr_array, source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row that lists each joined pair, either way round, and each stored entry's position among those."""
+
+    def pair(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.minimum(one, other).astype(np.int64) * adjacency.shape[0] + np.maximum(one, other)
+
+    joining = np.flatnonzero(source != target)
+    pairs, rows = np.unique(pair(source, target)[joining], return_index=True)
+    return joining[rows], np.searchsorted(pairs, pair(row_of_entries(adjacency), adjacency.indices))
+
+
+def _edge_matrix(features: Features, row_of_entry: np.ndarray) -> np.ndarray | None:
+    """A gap is 0, beside its indicator."""
+    if not features.names:
+        return None
+    if len(row_of_entry) * len(features.names) > MAX_ENTRIES:
+        raise InputError(
+            f"the edges' columns make {len(features.names):,} features for {len(row_of_entry):,} edge ends, and the "
+            f"limit is {MAX_ENTRIES:,} entries. List those with many values under `ignore`."
+        )
+    if not len(row_of_entry):
+        return np.empty((0, len(features.names)), np.float32)
+    return np.nan_to_num(dense(features.matrix()[0]))[row_of_entry]
