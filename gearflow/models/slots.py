@@ -22,6 +22,10 @@ class Backbone(nn.Module):
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
         raise NotImplementedError
 
+    def normalised(self, x: Features, graph: Topology, mask: Mask, norm: "Norm", relu: bool) -> Tensor:
+        """The layer and then a norm, for which it may have a single op."""
+        return norm(self(x, graph, mask, False), graph, relu)
+
 
 class Norm(nn.Module):
     """It sits between the backbone and the activation, and applies a ReLU itself."""

@@ -130,9 +130,10 @@ class Layer(nn.Module):
         self, source: Features, history: History | None, graph: Topology, mask: Mask, watch: Watcher | None
     ) -> Tensor:
         norm, skip = self.norm, self.skip
-        x = self.backbone(source, graph, mask, self.relu and norm is None)
-        if norm is not None:
-            x = norm(x, graph, self.relu)
+        if norm is None:
+            x = self.backbone(source, graph, mask, self.relu)
+        else:
+            x = self.backbone.normalised(source, graph, mask, norm, self.relu)
         if not self.relu:
             x = F.elu(x)
         out = x if skip is None else skip(x, history, graph)

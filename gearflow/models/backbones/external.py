@@ -41,6 +41,8 @@ class External(Backbone):
         else:
             layer = kind(**named(kind, {"hidden_channels": settings.size.width}) | stated | named(kind, sizes))
         self.layer = Wrapped(layer, outputs)
+        if settings.edge_width and "edge_dim" in names and "edge_attr" in self.layer.names:
+            self.layer.weights_as["edge_attr"] = True  # GINEConv shows no sign of the size that it was given
 
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
         return plain_epilogue(self.layer(graph, dropout(as_dense(x), mask), graph.edges[0]), None, relu)

@@ -21,6 +21,7 @@ from gearflow.tasks.seams import Batch, Batching
 
 USUAL_SIZE = 32
 _EVALUATED_NODES = 2048  # in one pass, whose activations then stay in the processor's cache
+_GATHERED_NODES = 32_768  # in a row, since a step pushes the code that gathers out of that cache
 
 
 class SmallGraphs(Batching):
@@ -31,6 +32,7 @@ class SmallGraphs(Batching):
         self._train, size = task.examples("train"), settings.training.batch_size
         self._order = Shuffled(len(self._train.keys), USUAL_SIZE if size == "auto" else size, seed)
         self.steps = self._order.steps
+        self._ready: dict[int, tuple[Batch, Tensor]] = {}
 
         self._first_nodes = task.sizes.cumsum() - task.sizes
         self._looped = csr_array(task.adjacency + eye_array(task.adjacency.shape[0], dtype=np.float32))
@@ -48,7 +50,12 @@ class SmallGraphs(Batching):
         return int(self._task.sizes[self._train.keys].sum()) // max(self.steps, 1)
 
     def training(self, step: int) -> tuple[Batch, Tensor]:
-        chosen = self._order.at(step)
+        if step not in self._ready:
+            ahead = range(step, step + max(1, min(self.steps, _GATHERED_NODES // self.nodes_in_step)))
+            self._ready = {number: self._step(self._order.at(number)) for number in ahead}
+        return self._ready.pop(step)
+
+    def _step(self, chosen: np.ndarray) -> tuple[Batch, Tensor]:
         return self._batch(self._train.keys[chosen]), self._tensor(self._train.truth[chosen])
 
     def covering(self, keys: np.ndarray) -> Iterator[Batch]:
