@@ -195,12 +195,16 @@ def _by_scaffold(graph: Graph, split: Mapping[str, Any], seed: int) -> np.ndarra
 
 
 def _in_order(graph: Graph, keys: np.ndarray, split: Mapping[str, Any], what: str) -> np.ndarray:
-    """Cut as near to the shares as can be without parting equal keys. A node whose key is NaN is in no part."""
-    distinct, counts = np.unique(keys[graph.labelled & ~np.isnan(keys)], return_counts=True)
+    return cut_in_order(keys, graph.labelled, split, f"labelled {graph.unit}s", what)
+
+
+def cut_in_order(keys: np.ndarray, counted: np.ndarray, split: Mapping[str, Any], whose: str, what: str) -> np.ndarray:
+    """Cut as near to the shares of the `counted` as can be without parting equal keys. A key of NaN is in no part."""
+    distinct, counts = np.unique(keys[counted & ~np.isnan(keys)], return_counts=True)
     if len(distinct) < 3:
         raise InputError(
-            f"split: the labelled {graph.unit}s have {len(distinct)} different {what}, and training, validation and "
-            "the test need one each. Choose another column, or split: random."
+            f"split: the {whose} have {len(distinct)} different {what}, and training, validation and the test need "
+            "one each. Choose another column, or split: random."
         )
     shares = np.cumsum(counts) / counts.sum()
     last_trained = int(np.abs(shares[:-2] - split["train"]).argmin())

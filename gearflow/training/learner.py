@@ -119,7 +119,8 @@ class Learner:
         if isinstance(self.network, Grown):
             self.network.grow(self.batching.seen, number, stream(self.seed, "weights"))
             batch, truth = self.batching.training(number)
-            return self.criterion(self.head(self.network(batch.inputs).scores, batch.keys), truth).item()
+            outputs = self.head(self.network(batch.inputs).scores, batch.keys, batch.inputs.graph)
+            return self.criterion(outputs, truth).item()
         self.begin(number, rate_factor)
         steps, total, examples = self.batching.steps, 0.0, 0
         with self._memory_for(self._nodes):
@@ -155,7 +156,7 @@ class Learner:
         batch, truth = self.batching.training(number)
         self._examples = len(truth)
         output = self.network(batch.inputs)
-        loss = self.criterion(self.head(output.scores, batch.keys), truth)
+        loss = self.criterion(self.head(output.scores, batch.keys, batch.inputs.graph), truth)
         if (penalty := self.network.penalty(batch.inputs, output)) is not None:
             loss = loss + penalty
         if self.self_training:
@@ -169,7 +170,10 @@ class Learner:
     @torch.no_grad()
     def outputs_of(self, batches: Iterable[Batch]) -> Tensor:
         self._set_training(False)
-        pieces = [self._call(self.head, self._forward(batch.inputs).scores, batch.keys) for batch in batches]
+        pieces = [
+            self._call(self.head, self._forward(batch.inputs).scores, batch.keys, batch.inputs.graph)
+            for batch in batches
+        ]
         return pieces[0] if len(pieces) == 1 else torch.cat(pieces)
 
     @torch.no_grad()

@@ -42,7 +42,7 @@ class Product(Head):
         super().__init__(8)
         self.out = torch.nn.Linear(8, 1)
 
-    def forward(self, vectors, keys):
+    def forward(self, vectors, keys, graph):
         return self.out(vectors[keys[:, 0]] * vectors[keys[:, 1]])
 
 

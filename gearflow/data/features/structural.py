@@ -19,22 +19,28 @@ def structural_width(nodes: int) -> int:
 
 
 def structural_features(adjacency: csr_array, ids: Sequence[str], width: int) -> tuple[np.ndarray, list[str]]:
-    """log(1 + degree), its mean over the neighbourhood, and the rows of (D^-1 (A + I))^STEPS · R at unit length.
+    names = ["log degree", "neighbours' log degree", *numbered(width, "position ")]
+    return from_signs(adjacency, random_signs(ids, width)), names
 
-    R holds random signs, so nodes whose walks reach the same places get like rows: a random projection of the walk
-    matrix, as in FastRP (Chen et al., 2019). A node's signs follow from its id, so they hold when the graph grows.
-    """
-    nodes = len(ids)
-    walk = (adjacency + sparse.eye_array(nodes, dtype=np.float32)).tocsr()
-    walk.data /= np.repeat(walk.sum(axis=1), np.diff(walk.indptr))
 
-    keys = np.fromiter((zlib.crc32(name.encode()) for name in ids), np.uint64, nodes)
+def random_signs(ids: Sequence[str], width: int) -> np.ndarray:
+    """A node's signs follow from its id, so they hold when the graph grows."""
+    keys = np.fromiter((zlib.crc32(name.encode()) for name in ids), np.uint64, len(ids))
     words = np.stack([splitmix(number, keys) for number in range(-(-width // 64))], axis=1).astype("<u8")
-    position = np.unpackbits(words.view(np.uint8), axis=1, count=width).astype(np.float32) * 2 - 1
+    return np.unpackbits(words.view(np.uint8), axis=1, count=width).astype(np.float32) * 2 - 1
+
+
+def from_signs(adjacency: csr_array, signs: np.ndarray) -> np.ndarray:
+    """log(1 + degree), its mean over the neighbourhood, and the rows of (D^-1 (A + I))^STEPS · signs at unit length.
+
+    Nodes whose walks reach the same places get like rows: this is a random projection of the walk matrix, as in FastRP
+    (Chen et al., 2019).
+    """
+    walk = (adjacency + sparse.eye_array(len(signs), dtype=np.float32)).tocsr()
+    walk.data /= np.repeat(walk.sum(axis=1), np.diff(walk.indptr))
+    position = signs
     for _ in range(STEPS):
         position = walk @ position
     position /= np.maximum(np.linalg.norm(position, axis=1, keepdims=True), 1e-12)
-
     degree = np.log1p(np.diff(adjacency.indptr)).astype(np.float32)
-    names = ["log degree", "neighbours' log degree", *numbered(width, "position ")]
-    return np.column_stack([degree, walk @ degree, position]), names
+    return np.column_stack([degree, walk @ degree, position])
