@@ -1,8 +1,8 @@
 """A dataset after reading, before any split or mask."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,6 +12,20 @@ from gearflow.data.matrices import dense, stored
 
 UNUSED, TRAIN, VALIDATION, TEST = -1, 0, 1, 2
 PUBLIC = "public"
+
+
+class LabelScale(NamedTuple):
+    words: str
+    apply: Callable[[np.ndarray], np.ndarray]
+    undo: Callable[[np.ndarray], np.ndarray]
+    above: float
+    """What every number must exceed."""
+
+
+LABEL_SCALES = {
+    "log": LabelScale("natural logarithm", np.log, np.exp, 0),
+    "log1p": LabelScale("ln(1 + x)", np.log1p, np.expm1, -1),
+}
 
 
 @dataclass(frozen=True)
@@ -104,9 +118,7 @@ class Graph:
     @property
     def labelled(self) -> np.ndarray:
         """Flags the examples whose label is known."""
-        if self.label_type == "number":
-            return ~np.isnan(self.labels)
-        return (self.labels[:, 0] if self.label_type == "multi" else self.labels) >= 0
+        return is_labelled(self.labels)
 
     @property
     def edges(self) -> int:
@@ -123,7 +135,21 @@ class Graph:
 
     @property
     def class_counts(self) -> np.ndarray:
-        return np.bincount(self.labels[self.labels >= 0], minlength=self.classes)
+        """The examples with each of `class_names`."""
+        known = self.labels[self.labelled]
+        if self.label_type == "class":
+            return np.bincount(known, minlength=self.classes)
+        return known.sum(axis=0) if self.label_type == "multi" else np.array([len(known)])
+
+
+def label_type_of(labels: np.ndarray) -> str:
+    return "multi" if labels.ndim == 2 else "number" if labels.dtype.kind == "f" else "class"
+
+
+def is_labelled(labels: np.ndarray) -> np.ndarray:
+    if label_type_of(labels) == "number":
+        return ~np.isnan(labels)
+    return (labels[:, 0] if labels.ndim == 2 else labels) >= 0
 
 
 def numbered(count: int, prefix: str = "") -> list[str]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
+from gearflow.catalogue.metrics import TARGETS
 from gearflow.common.text import count
 from gearflow.data.graph import Graph
 from gearflow.data.on_disk import added
 from gearflow.errors import InputError
-from gearflow.prediction.decision import LIKELIEST, against_shares
 from gearflow.prediction.explanation import explain, find_nodes
 from gearflow.prediction.job import Job, Request
 from gearflow.prediction.member import Member
@@ -18,16 +17,20 @@ from gearflow.prediction.stored import Chosen
 from gearflow.prediction.table import prediction_table
 from gearflow.prediction.threshold import threshold_rule
 from gearflow.runs.prepared import make_task
-from gearflow.tasks.calibration import Calibration
+from gearflow.tasks.seams import Kept, Target
 
 
 def predict_labels(job: Job) -> pd.DataFrame:
     """A row for each example."""
     request, chosen, graph, old, diameter, tell = job.request, job.chosen, job.graph, job.old, job.diameter, job.tell
+    if graph.label_type != "class" and (request.goal or request.explain):
+        asked, labels = request.goal or "--explain", TARGETS[graph.label_type].words
+        raise InputError(f"{asked} is for classes, and not for {labels}. Leave it out.")
     explained = find_nodes(graph, request.explain)
     job.introduce()
     calibrations = chosen.calibrations()
-    tell(_calibration_in_words(request, chosen, calibrations))
+    if graph.label_type == "class":
+        tell(_calibration_in_words(request, chosen, calibrations))
     # On a newer graph, and for a refit, every known label is a training label.
     split = graph is old and not request.refit
     rule = threshold_rule(request.goal, chosen, old, diameter, tell) if request.goal else None
@@ -37,7 +40,7 @@ def predict_labels(job: Job) -> pd.DataFrame:
     from gearflow.training.infer import infer
 
     total, embeddings, members = None, None, list[Member]()
-    balanced = np.zeros(graph.classes)  # the classes' sizes, as the seeds with balanced weights know them
+    seeds: list[tuple[Target, Kept]] = []
     for run, task in job.seeds(split):
         if not run.weights and not len(task.labelled_nodes().keys):
             raise InputError(f"{run.row.model} spreads known labels, and this graph has none. Choose another --model.")
@@ -46,17 +49,16 @@ def predict_labels(job: Job) -> pd.DataFrame:
         with chosen.applying(run):
             predictions, embedded = infer(task, run.settings, run.weights, seed=run.seed, embed=embed)
         embeddings = embedded if embed else embeddings
-        member = Member(run, task, calibrations.get(run.row.run_id), relearned=request.refit or not run.weights)
+        member = Member(run, task, calibrations.get(run.row.run_id, {}), relearned=request.refit or not run.weights)
         predictions = member.calibrated(predictions)
         total = predictions if total is None else added(total, predictions)
-        if member.calibration and member.calibration.balanced:
-            balanced += member.in_graph_order(np.add(member.calibration.trained, member.calibration.validated))
+        seeds.append((task.target, member.calibration))
         if explained and len(members) < DRAWS:
             members.append(member)
 
     assert total is not None
     probabilities = total / len(chosen.rows)
-    rule = rule or (against_shares(balanced, graph.class_names) if balanced.any() else LIKELIEST)
+    rule = rule or task.target.decision(seeds, graph)
     predicted = rule.decide(probabilities)
     tell(f"`predicted` is {rule.words}.")
     transformed = any(_has_other_features(each, graph, split) for each in members)
@@ -70,10 +72,10 @@ def summary(table: pd.DataFrame) -> str:
     return f"{len(table):,} nodes, of which {table.label.isna().sum():,} had no label"
 
 
-def _calibration_in_words(request: Request, chosen: Chosen, calibrations: Mapping[str, Calibration]) -> str:
+def _calibration_in_words(request: Request, chosen: Chosen, calibrations: Mapping[str, Kept]) -> str:
     if not calibrations:
         return f"The probabilities are not calibrated. {chosen.how_to_calibrate()}"
-    nodes = min(sum(calibration.validated) for calibration in calibrations.values())
+    nodes = min(sum(calibration["validated"]) for calibration in calibrations.values())
     words = f"Each seed's probabilities are calibrated on its own {count(nodes, 'validation node')}."
     return words + (" The refit has trained on those, and keeps the calibration from before." if request.refit else "")
 

@@ -22,7 +22,7 @@ from gearflow.runs.prepared import facts_of, graph_of, make_task
 from gearflow.runs.store import WEIGHTS, Damaged, read_history, read_record, read_weights
 from gearflow.spec.discover import command_for
 from gearflow.spec.study import Run
-from gearflow.tasks.calibration import Calibration
+from gearflow.tasks.seams import Kept
 from gearflow.workflow.lookup import as_built
 from gearflow.workflow.planning.plan import trials
 from gearflow.workflow.staleness import code_change, out_of_date
@@ -88,13 +88,13 @@ class Chosen:
                 raise self._lost(f"The weights of {row.model}, seed {row.seed},")
             yield StoredRun(row, run.settings, weights, code_change(self.identifier.code_changes(record, run)))
 
-    def calibrations(self) -> dict[str, Calibration]:
+    def calibrations(self) -> dict[str, Kept]:
         """By run id. Empty if any run is from a release that stored none, since the seeds must be on one scale."""
         try:
-            stored = {run_id: read_history(run_id).get("calibration") for run_id in self.rows.run_id}
+            stored = {run_id: read_history(run_id).get("calibration", {}) for run_id in self.rows.run_id}
         except (Damaged, FileNotFoundError):
             raise self._lost(f"The weights of {self.rows.model.iloc[0]}") from None
-        return {run_id: Calibration(**found) for run_id, found in stored.items() if found and all(stored.values())}
+        return stored if all(stored.values()) else {}
 
     def how_to_calibrate(self) -> str:
         again = command_for("run", self.spec, "--force", "--model", self.rows.model.iloc[0])
@@ -187,4 +187,5 @@ def _choice_in_words(runs: pd.DataFrame, metric: str, study: Mapping[str, Any]) 
     setting = ", ".join([runs.model.iloc[0], *(f"{option} {value}" for option, value in values.items() if value)])
     scale = "" if study["scale"] == "full" else f" These runs are of the {study['scale']} scale."
     score = runs[f"val_{metric}"].mean()
-    return f"Using {setting}: mean validation {metric} {score:.3f}. Seeds averaged: {len(runs)}.{scale}"
+    shown = f"{score:.3g}" if abs(score) < 0.1 else f"{score:,.3f}"
+    return f"Using {setting}: mean validation {metric} {shown}. Seeds averaged: {len(runs)}.{scale}"

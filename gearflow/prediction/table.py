@@ -21,13 +21,10 @@ def require_writable(output: Path) -> None:
 
 
 def prediction_table(
-    task: Task, graph: Graph, probabilities: np.ndarray, predicted: np.ndarray, embeddings: np.ndarray | None
+    task: Task, graph: Graph, predictions: np.ndarray, predicted: np.ndarray, embeddings: np.ndarray | None
 ) -> pd.DataFrame:
-    """`probabilities` and `predicted` are in the graph's numbering of the classes."""
-    columns = task.names(graph)
-    columns |= task.target.columns(probabilities, graph.labels, graph)
-    columns["predicted"] = np.array(graph.class_names, object)[predicted]
-    columns["confidence"] = probabilities[np.arange(len(predicted)), predicted]
+    """`predictions` and `predicted` are in the graph's terms."""
+    columns = task.names(graph) | task.target.columns(predictions, predicted, graph)
     if embeddings is not None:
         columns |= {f"embedding_{number}": column for number, column in enumerate(embeddings.T)}
     return pd.DataFrame(columns).astype({name: "string" for name, column in columns.items() if column.dtype == object})

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from gearflow.common.text import quoted
+from gearflow.common.text import printable, quoted
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
-from gearflow.prediction.decision import Rule, from_threshold
 from gearflow.prediction.member import Member
 from gearflow.prediction.stored import Chosen
 from gearflow.runs.prepared import make_task
+from gearflow.tasks.seams import Rule
 
 FEWEST = 5
 """A precision needs this many flagged validation nodes, and a recall this many positive ones."""
@@ -70,7 +70,11 @@ def threshold_rule(goal: Goal, chosen: Chosen, old: Graph, diameter: int, tell: 
 
     first = next(members())
     stated = str(chosen.source.dataset.hints.get("positive"))
-    positive = old.class_names.index(stated) if stated in old.class_names else int(first.classes[1])
+    positive = (
+        old.class_names.index(stated)
+        if stated in old.class_names
+        else int(first.task.target.truth_of(np.arange(2)).argmax())
+    )
     with chosen.applying(first.run):
         validation, test = out_of_training(members(), old.labels == positive, positive)
     threshold = choose_threshold(validation, goal)
@@ -85,7 +89,10 @@ def threshold_rule(goal: Goal, chosen: Chosen, old: Graph, diameter: int, tell: 
             f"  These nodes were scored by the seeds that did not train on them, {seeds:.1f} on average. The threshold "
             f"is applied to the mean of all {len(chosen.rows)}, which varies less, so expect somewhat other figures."
         )
-    return from_threshold(threshold, positive, old.class_names)
+    return Rule(
+        lambda probabilities: np.where(probabilities[:, positive] >= threshold, positive, 1 - positive),
+        f"{printable(old.class_names[positive])} where its probability is at least {threshold:.6g}",
+    )
 
 
 def out_of_training(members: Iterable[Member], positive: np.ndarray, column: int) -> tuple[Scored, Scored]:

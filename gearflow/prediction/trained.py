@@ -4,7 +4,7 @@ import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +17,6 @@ from gearflow.models.edge_index import topology_of
 from gearflow.ops.sparse import as_dense
 from gearflow.prediction.stored import Chosen
 from gearflow.runs.prepared import make_task
-from gearflow.tasks.one_class import OneClass
 from gearflow.tasks.seams import SplitPart, Task
 from gearflow.training.learner import Learner
 from gearflow.workflow.planning.plan import one_spec
@@ -26,13 +25,13 @@ _MASKS: dict[str, SplitPart] = {"train_mask": "train", "val_mask": "val", "test_
 
 
 class TrainedModel(nn.Module):
-    """`model(data.x, data.edge_index)` gives a logit for each node and class, where `data` is `model.data`."""
+    """`model(data.x, data.edge_index)` gives each node's logits, or its number, where `data` is `model.data`."""
 
     def __init__(self, learner: Learner, task: Task, graph: Graph, row: Any) -> None:
         super().__init__()
         self.network, self._inputs = learner.network, learner.inputs
         self.options = learner.network.settings.options
-        self._by_class = np.argsort(cast(OneClass, task.target).classes).tolist()
+        self._target = task.target
         self.run_id, self.seed = row.run_id, int(row.seed)
         edge_index, edge_weight = learner.inputs.graph.edges
         self.data = Data(
@@ -47,7 +46,7 @@ class TrainedModel(nn.Module):
             self.data[name] = torch.tensor(np.isin(np.arange(graph.nodes), task.examples(split_part).keys))
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
-        return self._run(x, edge_index, edge_weight).scores[:, self._by_class]
+        return self._target.in_graph_terms(self._run(x, edge_index, edge_weight).scores)
 
     def embed(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
         """The last representation before the classifier."""

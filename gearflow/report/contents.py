@@ -9,12 +9,14 @@ from gearflow.report.cells import group, is_number, select, values_of
 from gearflow.report.claims.verdicts import Judgement, cases_table, claims_table, judge
 from gearflow.report.defaults import default_tables, file_name, marked, remarks
 from gearflow.report.evidence import Evidence
+from gearflow.report.figures.answers import answer_figures
 from gearflow.report.figures.planning import plan_figure
 from gearflow.report.figures.plot import Plot
 from gearflow.report.phrases import phrase
 from gearflow.report.tables import facts
 from gearflow.report.tables.calibration import calibration_tables
 from gearflow.report.tables.classes import best_table, class_tables
+from gearflow.report.tables.labels import labels_table
 from gearflow.report.tables.pivot import pivot
 from gearflow.report.tables.published import published_table
 from gearflow.report.tables.table import Page, Table
@@ -54,6 +56,7 @@ def gather(results: Results) -> Contents:
         published_table(evidence),
         best_table(evidence),
         *class_tables(evidence),
+        labels_table(evidence),
         *calibration_tables(evidence),
         facts.choices_table(evidence),
         facts.problems_table(evidence),
@@ -102,6 +105,7 @@ def _default_figures(evidence: Evidence) -> list[Plot]:
         plan_figure(evidence, file_name(score.removeprefix("test_")), {**kind, "value": score}, own)
         for score, own in by_score.items()
     ]
+    figures += answer_figures(evidence)
     if not results.diagnostics.empty:
         by_model = group(cells, lambda cell: cell.key(("dataset", "model"))).values()
         deepest = [cell for own in by_model for cell in select(own, {"layers": values_of(own, "layers")[-1:]})]

@@ -11,7 +11,8 @@ from gearflow.catalogue.report_keys import BUILT_IN_TABLES
 from gearflow.report.cells import group
 from gearflow.report.evidence import Evidence
 from gearflow.report.phrases import phrase
-from gearflow.report.tables.classes import majority_note
+from gearflow.report.tables.classes import baseline_notes, majority_note
+from gearflow.report.tables.labels import skipped_labels
 from gearflow.report.tables.pivot import pivot
 from gearflow.report.tables.table import Table
 from gearflow.report.wording import first_few, one_line
@@ -33,7 +34,7 @@ def default_tables(evidence: Evidence) -> list[list[Table]]:
     for metric, pairs in group([*others, *usual], itemgetter(0)).items():
         declared = {"value": f"test_{metric}", "where": {"dataset": [dataset for _, dataset in pairs]}}
         table, *differences = pivot(evidence, file_name(metric), declared)
-        notes = majority_note(evidence) if metric == "accuracy" else []
+        notes = majority_note(evidence) if metric == "accuracy" else baseline_notes(evidence, metric)
         tables.append([replace(table, notes=[*table.notes, *notes]), *differences])
     return tables
 
@@ -43,7 +44,12 @@ def remarks(evidence: Evidence) -> list[str]:
     scale = evidence.study["scale"]
     mark = f"[{SCALE_MARKS[scale]}] " if scale in SCALE_MARKS else ""
     untested = [each.sentence(evidence.name(dataset)) for dataset, each in evidence.untested.items()]
-    return [*(phrase(mark, sentence) for sentence in worth_of_graphs(evidence)), *untested, *_left_out(evidence)]
+    scaled = [
+        phrase("On ", evidence.name(dataset), f", the scores are those of the labels' {words}.")
+        for dataset, words in evidence.study.get("label_scales", {}).items()
+    ]
+    worth = [phrase(mark, sentence) for sentence in worth_of_graphs(evidence)]
+    return [*scaled, *worth, *untested, *skipped_labels(evidence), *_left_out(evidence)]
 
 
 def _left_out(evidence: Evidence) -> list[str]:

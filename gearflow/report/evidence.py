@@ -75,6 +75,9 @@ class Evidence:
     def with_coverage(self, measure: Measure, datasets: Iterable[str] = ()) -> Measure:
         """Test macro F1 says so in its name, where it leaves out classes of these datasets, or by default of any."""
         shown = list(datasets) or self.study["datasets"]
+        is_mean = measure.name.endswith(("_average_precision", "_roc_auc")) and measure.name in SCORES
+        if is_mean and all(self.targets.get(name) == "multi" for name in shown):
+            return replace(measure, words=measure.words.replace(" ", " macro ", 1))
         if measure.name != "test_macro_f1" or not (partial := [name for name in shown if name in self.untested]):
             return measure
         places = {name: f" on {name}" if len(shown) > 1 else "" for name in partial}

@@ -12,7 +12,7 @@ from pandera.errors import SchemaError
 
 from gearflow.common.files import atomic
 from gearflow.errors import InputError
-from gearflow.results.schemas import SCHEMAS
+from gearflow.results.schemas import OF_ANSWERS, SCHEMAS
 
 FORMAT = 1
 """The layout of a result folder. Every later release must still read the earlier ones."""
@@ -31,7 +31,8 @@ class Results:
     nodes: pd.DataFrame
     study: Mapping[str, Any]
     reliability: pd.DataFrame = field(default_factory=lambda: make_table("reliability", []))
-    """Folders from before 0.4 lack its file."""
+    labels: pd.DataFrame = field(default_factory=lambda: make_table("labels", []))
+    numbers: pd.DataFrame = field(default_factory=lambda: make_table("numbers", []))
 
 
 def make_table(name: str, rows: Sequence[Mapping[str, Any]] | pd.DataFrame) -> pd.DataFrame:
@@ -72,7 +73,7 @@ def read_results(folder: Path | str) -> Results:
         tables = {}
         for name, schema in SCHEMAS.items():
             path = folder / f"{name}.parquet"
-            if name != "reliability" or path.exists():
+            if name not in OF_ANSWERS or path.exists():
                 tables[name] = schema.validate(pd.read_parquet(path, page_checksum_verification=True))
     except (OSError, ValueError, KeyError, pyarrow.ArrowException, SchemaError) as error:
         raise InputError(

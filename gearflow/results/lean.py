@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gearflow.results.folder import Results, make_table
+from gearflow.results.schemas import OF_ANSWERS
 
 LEAN = "lean"
 """The key that marks a run's history, and a study, as thinned."""
@@ -41,11 +42,12 @@ def lean_results(results: Results, shown: Shown) -> Results:
         curves[name] = [np.array(_rounded(values) if is_drawn else [], np.float32) for is_drawn, values in kept]
     last = results.diagnostics.groupby("run_id").layer.max().to_dict()
     layers = [_lean_layer(row, row["layer"] == last[row["run_id"]]) for row in results.diagnostics.to_dict("records")]
+    answers = {name: getattr(results, name) for name in OF_ANSWERS}
     return replace(
         results,
         curves=make_table("curves", curves),
         diagnostics=make_table("diagnostics", layers),
-        reliability=results.reliability[results.reliability.run_id.isin(shown.best)],
+        **{name: table[table.run_id.isin(shown.best)] for name, table in answers.items()},
         study={**results.study, LEAN: True},
     )
 

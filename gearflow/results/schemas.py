@@ -156,6 +156,24 @@ RELIABILITY = pa.DataFrameSchema(
     name="reliability",
 )
 
+LABELS = pa.DataFrameSchema(
+    {
+        "run_id": _text(),
+        "label": _text(),
+        "validation_count": _count(),
+        "count": _count(),
+        "predicted": _count(),
+        "hits": _count(),
+        "average_precision": _share(),
+    },
+    unique=["run_id", "label"],
+    name="labels",
+)
+
+NUMBERS = pa.DataFrameSchema(
+    {"run_id": _text(), "true": _numbers(), "predicted": _numbers()}, unique=["run_id"], name="numbers"
+)
+
 DIAGNOSTICS = pa.DataFrameSchema(
     {
         "run_id": _text(),
@@ -183,7 +201,11 @@ NODES = pa.DataFrameSchema(
     name="nodes",
 )
 
-SCHEMAS = {str(s.name): s for s in (GRAPHS, RUNS, SUMMARY, CURVES, CONFUSION, RELIABILITY, DIAGNOSTICS, NODES)}
+SCHEMAS = {
+    str(s.name): s for s in (GRAPHS, RUNS, SUMMARY, CURVES, CONFUSION, RELIABILITY, LABELS, NUMBERS, DIAGNOSTICS, NODES)
+}
+OF_ANSWERS = ("reliability", "labels", "numbers")
+"""What runs have kept of their test answers. Older folders lack these files, and a lean one has its best runs only."""
 
 
 def option_column(table: str, option: str) -> str:

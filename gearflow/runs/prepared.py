@@ -13,7 +13,7 @@ from gearflow.common.files import read_json, write_json
 from gearflow.common.folders import DOWNLOADS
 from gearflow.common.hashing import file_digest
 from gearflow.data import storage
-from gearflow.data.graph import Graph
+from gearflow.data.graph import LABEL_SCALES, Graph
 from gearflow.data.storage import CorruptFile
 from gearflow.errors import InputError
 from gearflow.runs.identity import Edited, Identifier, PlannedRun, Source
@@ -53,6 +53,8 @@ def facts_of(source: Source) -> dict[str, Any]:
         "class_counts": graph.class_counts.tolist(),
         "drawable": graph.positions is not None,
     }
+    if scale := graph.encoding.get("label_scale"):
+        facts["label_scale"] = LABEL_SCALES[scale].words
     write_json(source.statistics_file, facts)
     return facts
 

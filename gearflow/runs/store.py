@@ -124,7 +124,7 @@ def write_record(run_id: str, record: Record, files: Mapping[str, bytes] | None 
 def read_history(run_id: str) -> dict[str, Any]:
     """The run's `curve`, and in `pairs` its [true, predicted, count] on the test examples.
 
-    Since 0.4 a run that ended well also has the entries of `tasks.calibration.calibration_record`.
+    Since 0.4 a run that ended well also has the entries of `Target.kept`.
     """
     history = _parse(run_id, HISTORY, json.loads, ValueError)
     if "pairs" not in history:  # format 1 has the whole matrix

@@ -3,15 +3,10 @@
 Probabilities and counts here are in the task's numbering of the classes. Calibration changes no score of a run.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-
-from gearflow.data.on_disk import changed
-from gearflow.tasks.one_class import OneClass, log_probabilities
-from gearflow.tasks.seams import Task
 
 _BINS = 10
 _MOST_ENTRIES = 1_000_000
@@ -89,26 +84,9 @@ def _shares(counts: Sequence[int] | np.ndarray) -> np.ndarray:
     return softened / softened.sum()
 
 
-def training_counts(task: Task) -> np.ndarray:
-    return np.bincount(task.examples("train").truth, minlength=task.target.outputs)
-
-
-def calibration_record(task: Task, outputs: Mapping[str, np.ndarray], balanced: bool) -> dict[str, Any]:
-    """What a run keeps: its `calibration`, and its `reliability` without and with it. Only classes have them."""
-    if not outputs or not isinstance(task.target, OneClass):
-        return {}
-    validation, test = (changed(outputs[part], log_probabilities) for part in ("val", "test"))
-    calibration = Calibration.fit(np.exp(validation), task.examples("val").truth, training_counts(task), balanced)
-    truth = task.examples("test").truth
-    calibrated = changed(test, lambda logs: calibration.logs(np.exp(logs)))
-    return {
-        "calibration": asdict(calibration),
-        "reliability": {
-            "positive": int(task.target.classes[1]) if task.target.outputs == 2 else None,
-            "raw": reliability(test, truth),
-            "calibrated": reliability(calibrated, truth),
-        },
-    }
+def log_probabilities(scores: np.ndarray) -> np.ndarray:
+    shifted = scores.astype(np.float64) - scores.max(1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
 
 
 def reliability(logs: np.ndarray, truth: np.ndarray) -> list[list[float]]:

@@ -4,7 +4,7 @@ Nothing here imports torch, so a job that only splits and masks a graph starts q
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypedDict
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 Formula = Callable[[np.ndarray, np.ndarray], float]
 """A metric, from the outputs and the truth of some examples."""
 
+Kept = Mapping[str, Any]
+"""JSON values that a run keeps beside its weights."""
+
 SplitPart = Literal["train", "val", "test", "holdout", "all"]
 
 
@@ -43,6 +46,13 @@ class View(TypedDict):
     features: Matrix
 
 
+class Rule(NamedTuple):
+    """How the mean prediction of several seeds becomes the answer."""
+
+    decide: Callable[[np.ndarray], np.ndarray]
+    words: str
+
+
 @dataclass(frozen=True)
 class Target(ABC):
     """What is predicted of each example."""
@@ -51,6 +61,19 @@ class Target(ABC):
     """Its key in `catalogue.metrics.TARGETS`."""
     outputs: int
     """The numbers that a model gives for one example."""
+
+    @classmethod
+    def fitted(cls, graph: Graph, train: np.ndarray) -> Self:
+        """The target for a graph's labels. Those of the training examples alone decide it."""
+        return cls(graph.classes)
+
+    def truth_of(self, labels: np.ndarray) -> np.ndarray:
+        """A graph's labels, in the terms of the outputs."""
+        return labels
+
+    def in_graph_terms(self, by_output: Any) -> Any:
+        """An array or tensor of outputs or predictions, with classes in the graph's order and numbers in its unit."""
+        return by_output
 
     @abstractmethod
     def criterion(
@@ -67,12 +90,35 @@ class Target(ABC):
         """The outputs on a scale on which those of several seeds can be averaged."""
 
     @abstractmethod
-    def columns(self, predictions: np.ndarray, truth: np.ndarray, graph: Graph) -> dict[str, Any]:
-        """The columns of a prediction file, from what `for_users` gives."""
+    def columns(self, predictions: np.ndarray, predicted: np.ndarray, graph: Graph) -> dict[str, Any]:
+        """The columns of a prediction file, from `calibrated` predictions and the answers that a rule made of them."""
+
+    def tuned(self, outputs: np.ndarray, truth: np.ndarray) -> Self:
+        """With what the best epoch's validation outputs choose for its scores, such as thresholds."""
+        return self
+
+    def baseline(self, truth: np.ndarray) -> np.ndarray | None:
+        """The outputs of a model that gives one answer to all, from the truth of the training examples."""
+        return None
+
+    def kept(self, task: "Task", outputs: Mapping[str, np.ndarray], settings: Settings) -> Kept:
+        """Entries for a run's history, from its outputs by part: for reports, and under `calibration` for `predict`."""
+        return {}
+
+    def calibrated(self, predictions: np.ndarray, calibration: Kept, relearned: np.ndarray | None) -> np.ndarray:
+        """In the graph's terms, in which seeds can be averaged.
+
+        `relearned` is the truth that the model has learned from, if that is not what its run trained on.
+        """
+        return self.in_graph_terms(predictions)
+
+    def decision(self, seeds: "Sequence[tuple[Target, Kept]]", graph: Graph) -> Rule:
+        """For the mean of these seeds, each with its target and its calibration."""
+        return Rule(lambda predictions: predictions, "the mean over the seeds")
 
     def for_users(self, predictions: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Copies of both in the graph's own terms, as a user's metric takes them."""
-        return predictions.copy(), truth.copy()
+        return self.in_graph_terms(predictions).copy(), truth.copy()
 
     def device_metrics(self, truth: np.ndarray, device: "torch.device") -> "Mapping[str, Callable[[Tensor], Tensor]]":
         """The metrics that can score these examples' outputs with no read by the host, each as a float64 tensor.

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from gearflow.catalogue.metrics import TARGETS
 from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
 from gearflow.models.external import ignoring_weights
@@ -203,9 +204,13 @@ def _measure(
     task: Task, outputs: dict[SplitPart, np.ndarray], judge: Judge | None, own: dict[str, Formula]
 ) -> dict[str, float]:
     measured = {"val_score": judge.rank(outputs["val"])[0]} if judge else {}
+    target = task.target.tuned(outputs["val"], task.examples("val").truth) if judge else task.target
     for scored in _SCORED:
         truth = task.examples(scored).truth
         if len(truth):
-            for name, metric in (task.target.metrics(truth) | own).items():
+            for name, metric in (target.metrics(truth) | own).items():
                 measured[f"{scored}_{name}"] = metric(outputs[scored], truth)
+    usual, truth = TARGETS[target.name].usual, task.examples("test").truth
+    if f"test_{usual}" in measured and (constant := target.baseline(task.examples("train").truth)) is not None:
+        measured[f"baseline_{usual}"] = target.metrics(truth)[usual](np.tile(constant, (len(truth), 1)), truth)
     return {name: score for name, score in measured.items() if math.isfinite(score)}

@@ -29,7 +29,18 @@ from gearflow.workflow.planning.bundles import Capacity, Needs, device_of, megab
 from gearflow.workflow.planning.obstacles import read_remarks
 from gearflow.workflow.planning.plan import Scope, spec_paths, specs_in
 
-_TABLES = ("graphs", "runs", "summary", "curves", "confusion", "reliability", "diagnostics", "nodes")
+_TABLES = (
+    "graphs",
+    "runs",
+    "summary",
+    "curves",
+    "confusion",
+    "reliability",
+    "labels",
+    "numbers",
+    "diagnostics",
+    "nodes",
+)
 _CONFIG_KEYS = ("scale", "datasets", "timeout")
 _UP_TO_TRAINING = ("download", "prepare", "statistics", "split_and_mask", "train")
 _PUBLISHING = ("collect", "report", "overview")

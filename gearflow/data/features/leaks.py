@@ -3,19 +3,52 @@
 import numpy as np
 from scipy.special import bdtrc, chdtrc, entr
 
+from gearflow.data.graph import label_type_of
+
 MOST_COMPARED = 20_000
 _FEWEST_NODES_A_VALUE = 5
 _NEARLY = 0.1
-"""A copy may make this share of the errors that guessing the largest class makes."""
+"""A copy may make this share of the errors that guessing the largest class, or the mean, makes."""
 _BY_CHANCE = 0.01
 _FEWEST_OUTCOMES = 15
+_FEWEST_NUMBERS = 20
+_MOST_LABELS = 32
 
 
 def gives_label_away(values: np.ndarray, labels: np.ndarray, columns: int) -> bool:
-    """Whether a column nearly copies the labels: by its values, by its gaps (NaN), or by not having its usual value.
+    """Whether a column, one of `columns` that are tried, nearly copies the classes, the numbers or a label."""
+    match label_type_of(labels):
+        case "number":
+            return _follows_number(values[~np.isnan(values)], labels[~np.isnan(values)])
+        case "multi":
+            commonest = np.argsort(-labels.sum(axis=0), kind="stable")[:_MOST_LABELS]
+            return any(_gives_class_away(values, flags, columns * len(commonest)) for flags in labels.T[commonest])
+    return _gives_class_away(values, labels, columns)
 
-    It is one of `columns` that are tried.
-    """
+
+def _follows_number(values: np.ndarray, numbers: np.ndarray) -> bool:
+    """Whether the values are the numbers on another scale, such as their logarithms, or are bands of them."""
+    distinct, value = np.unique(values, return_inverse=True)
+    if len(values) < _FEWEST_NUMBERS or len(distinct) < 2 or not np.ptp(numbers):
+        return False
+    if len(distinct) <= len(values) // _FEWEST_NODES_A_VALUE:
+        lowest, highest = np.full(len(distinct), np.inf), np.full(len(distinct), -np.inf)
+        np.minimum.at(lowest, value, numbers)
+        np.maximum.at(highest, value, numbers)
+        order = lowest.argsort()
+        if (highest[order[:-1]] < lowest[order[1:]]).all() and np.sort(np.bincount(value))[-2] >= _FEWEST_NODES_A_VALUE:
+            return True
+    ranks = np.corrcoef(_ranks(values), _ranks(numbers))[0, 1]
+    return bool(1 - ranks**2 <= _NEARLY**2)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - counts / 2)[level]
+
+
+def _gives_class_away(values: np.ndarray, labels: np.ndarray, columns: int) -> bool:
+    """By its values, by its gaps (NaN), or by not having its usual value."""
     gaps = np.isnan(values)
     distinct, value, counts = np.unique(values, return_inverse=True, return_counts=True)
     unusual = value != counts.argmax()

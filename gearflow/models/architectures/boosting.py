@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from gearflow.catalogue.settings import Settings
+from gearflow.data.graph import label_type_of
 from gearflow.models.network import Grown, Inputs, Output, Watcher
 from gearflow.models.trees.columns import Columns
 from gearflow.models.trees.forest import Forest
@@ -31,6 +32,7 @@ class Boosting(Grown):
     """A class's logit is the sum of its trees. Each round adds a Newton step on the cross-entropy, as a tree a class.
 
     A class that none of the n training nodes has gets the weight 1 / 2n, against 1 for the others together.
+    Each of several labels has the trees of two classes. A number is the sum of trees that lower the squared error.
     """
 
     counts: torch.Tensor
@@ -56,16 +58,18 @@ class Boosting(Grown):
             from gearflow.models.trees.growth import Grower  # applying stored trees need not wait for scikit-learn
 
             self._grower = Grower(inputs, self._tally(inputs).columns, self.settings, seed)
-            self.counts.copy_(torch.tensor(np.bincount(inputs.train_labels, minlength=self.classes)))
+            if label_type_of(inputs.train_labels) == "class":
+                self.counts.copy_(torch.tensor(np.bincount(inputs.train_labels, minlength=self.classes)))
         self._keep(Forest.joined([self.forest, self._grower.round(number)]))
 
     def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
         tally, forest = self._tally(inputs), self.forest
         forest.add_to(tally.sums, tally.columns, tally.trees)
         tally.trees = len(forest.roots)
-        absent = self.counts == 0
-        logits = torch.from_numpy(tally.sums.T).to(inputs.graph.weights, copy=True).masked_fill_(absent, -math.inf)
-        scores = logits.log_softmax(1).masked_fill_(absent, -math.log(2 * int(self.counts.sum())))
+        scores = torch.from_numpy(tally.sums.T).to(inputs.graph.weights, copy=True)
+        if label_type_of(inputs.train_labels) == "class":
+            absent, unseen = self.counts == 0, -math.log(2 * int(self.counts.sum()))
+            scores = scores.masked_fill_(absent, -math.inf).log_softmax(1).masked_fill_(absent, unseen)
         return Output(scores, scores)
 
     def resize(self, buffers: Mapping[str, torch.Tensor]) -> None:

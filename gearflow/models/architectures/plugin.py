@@ -64,9 +64,12 @@ class PlugIn(Network):
     def _facts(self, inputs: Inputs, device: torch.device) -> dict[str, Any]:
         facts: dict[str, Any] = {"epoch": int(self.epoch)} if "epoch" in self.model.names else {}
         if self.model.names & {"train_mask", "train_labels"}:
-            labels = torch.full((inputs.graph.nodes,), -1)
-            labels[torch.tensor(inputs.train)] = torch.tensor(inputs.train_labels, dtype=labels.dtype)
-            facts |= {"train_labels": labels.to(device), "train_mask": (labels >= 0).to(device)}
+            known, nodes = torch.tensor(inputs.train_labels), inputs.graph.nodes
+            shape, is_number = (nodes, *known.shape[1:]), known.is_floating_point()
+            labels = torch.zeros(shape) if is_number else torch.full(shape, -1)
+            mask = torch.zeros(nodes, dtype=torch.bool)
+            labels[inputs.train], mask[inputs.train] = known.to(labels.dtype), True
+            facts |= {"train_labels": labels.to(device), "train_mask": mask.to(device)}
         return facts
 
     def _loss(self, loss: Any, scores: Tensor) -> Tensor | None:

@@ -1,4 +1,4 @@
-"""Growing trees with scikit-learn's HistGradientBoostingClassifier."""
+"""Growing trees with scikit-learn's gradient boosting on histograms."""
 
 import math
 import warnings
@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.feature_selection import f_classif
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.feature_selection import f_classif, f_regression
 from threadpoolctl import threadpool_limits
 
 from gearflow.catalogue.limits import most_tree_features
 from gearflow.catalogue.settings import Settings
+from gearflow.data.graph import label_type_of
 from gearflow.data.matrices import Matrix
 from gearflow.models.network import Inputs
 from gearflow.models.trees.columns import Columns
@@ -41,20 +42,20 @@ class Grower:
         self._thresholds = [thresholds[number] for number in self._numbers]
         self._table = np.stack([binned[number] for number in self._numbers]).T
 
-        trees, classes = settings.trees, len(np.unique(self._labels))
-        leaf_size, share = trees.tree_leaf_size, trees.tree_features
-        self._library = HistGradientBoostingClassifier(
-            learning_rate=trees.tree_shrinkage,
-            max_leaf_nodes=trees.tree_leaves,
-            min_samples_leaf=min(20, max(1, len(train) // (10 * classes))) if leaf_size == "auto" else leaf_size,
-            max_features=_usual_share(len(self._numbers)) if share == "auto" else float(share),
-            l2_regularization=_LEAF_PENALTY,
-            max_bins=max(2, 1 + max(map(len, self._thresholds))),
-            class_weight="balanced" if settings.training.class_weight == "balanced" else None,
-            early_stopping=False,
-            warm_start=True,
-            random_state=seed % 2**32,
-        )
+        trees = settings.trees
+        share = _usual_share(len(self._numbers)) if trees.tree_features == "auto" else float(trees.tree_features)
+        shared = {
+            "learning_rate": trees.tree_shrinkage,
+            "max_leaf_nodes": trees.tree_leaves,
+            "max_features": share,
+            "l2_regularization": _LEAF_PENALTY,
+            "max_bins": max(2, 1 + max(map(len, self._thresholds))),
+            "early_stopping": False,
+            "warm_start": True,
+            "random_state": seed % 2**32,
+        }
+        by_column = self._labels.reshape(len(train), -1).T
+        self._libraries = [(_library(labels, settings, shared), labels) for labels in by_column]
         self._grown = 0
 
     def round(self, number: int) -> Forest:
@@ -62,14 +63,21 @@ class Grower:
         while self._grown < number:
             self._grown = max(self._grown + 1, min(self._epochs, self._grown + _ROUNDS_AHEAD + self._grown // 4))
             with threadpool_limits(torch.get_num_threads(), "openmp"):
-                self._library.set_params(max_iter=self._grown).fit(self._table, self._labels)
+                for library, labels in self._libraries:
+                    library.set_params(max_iter=self._grown).fit(self._table, labels)
         # The library has no public view of its trees. A test holds these arrays to its `predict_proba`.
-        grown, starts = self._library._predictors[number - 1], self._library._baseline_prediction.ravel()
-        classes = self._library.classes_[-len(grown) :]  # of two classes, only the second has trees
+        grown = [tree for library, _ in self._libraries for tree in library._predictors[number - 1]]
+        starts = np.concatenate([library._baseline_prediction.ravel() for library, _ in self._libraries])
+        if label_type_of(self._labels) == "class":
+            rows = np.unique(self._labels)[-len(grown) :]  # of two classes, only the second has trees
+        else:
+            rows = np.arange(len(grown))
+            # The library takes a lone class for the first, even where it is a label that every training node has.
+            starts = np.where((self._labels == 1).all(axis=0), -starts, starts)
         return Forest.joined(
             [
-                self._plain(tree.nodes, label, start if number == 1 else 0)
-                for tree, label, start in zip(grown, classes, starts, strict=True)
+                self._plain(tree.nodes, row, start if number == 1 else 0)
+                for tree, row, start in zip(grown, rows, starts, strict=True)
             ]
         )
 
@@ -83,12 +91,24 @@ class Grower:
         return Forest(np.zeros(1, np.int32), np.array([label], np.int32), column, value, branches)
 
 
+def _library(labels: np.ndarray, settings: Settings, shared: dict[str, Any]) -> Any:
+    """For one column of classes or numbers."""
+    is_number = label_type_of(labels) == "number"
+    if (leaf_size := settings.trees.tree_leaf_size) == "auto":
+        leaf_size = min(20, max(1, len(labels) // (10 * (1 if is_number else len(np.unique(labels))))))
+    if is_number:
+        return HistGradientBoostingRegressor(min_samples_leaf=leaf_size, **shared)
+    weights = "balanced" if settings.training.class_weight == "balanced" else None
+    return HistGradientBoostingClassifier(min_samples_leaf=leaf_size, class_weight=weights, **shared)
+
+
 def _telling(features: Matrix, labels: np.ndarray, most: int) -> np.ndarray:
-    """All features, or of too many those with the highest F statistic between the classes."""
+    """All features, or of too many those with the highest F statistic: between the classes, or for any label."""
     if features.shape[1] <= most:
         return np.arange(features.shape[1])
     with warnings.catch_warnings(action="ignore"):  # of constant features, which come last
-        statistic, _ = f_classif(features, labels)
+        test = f_regression if label_type_of(labels) == "number" else f_classif
+        statistic = np.fmax.reduce([test(features, each)[0] for each in labels.reshape(len(labels), -1).T])
     return np.sort(np.argsort(-statistic, kind="stable")[:most])
 
 

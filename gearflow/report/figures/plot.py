@@ -16,8 +16,8 @@ class Series:
     spread: Sequence[float] = ()
     incomplete: Sequence[bool] = ()
     """Points that rest on fewer runs than were planned."""
-    kind: Literal["plain", "level", "stars"] = "plain"
-    """A `level` has one value at every x. `stars` are the highlighted points of a scatter."""
+    kind: Literal["plain", "level", "stars", "guide"] = "plain"
+    """A `level` has one value at every x. In a scatter, `stars` are highlighted points and a `guide` is a line."""
     colours: Sequence[str] = ()
     """Of each bar, where the bars are models with colours of their own."""
 
@@ -58,7 +58,7 @@ class Frame:
 class Plot:
     name: str
     title: str
-    style: Literal["points", "bars", "lines", "scatter"]
+    style: Literal["points", "bars", "lines", "scatter", "dots"]
     x_label: str
     panels: Sequence[Panel]
     records: Records

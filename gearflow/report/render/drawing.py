@@ -190,7 +190,9 @@ def _draw_panel(axes: Axes, plot: Plot, panel: Panel, looks: Mapping[str, _Look]
         if plot.style == "bars":
             handle = _bars(axes, series, look, list(looks), plot, letters)
         else:
-            handle = {"points": _points, "lines": _line, "scatter": _scatter}[plot.style](axes, series, look)
+            handle = {"points": _points, "lines": _line, "scatter": _scatter, "dots": _dots}[plot.style](
+                axes, series, look
+            )
         handles.setdefault(series.label, handle)
     if plot.ticks:
         _ticks(axes, plot, letters)
@@ -296,8 +298,14 @@ def _line(axes: Axes, series: Series, look: _Look) -> Artist:
     return line
 
 
+def _dots(axes: Axes, series: Series, look: _Look) -> Artist:
+    return axes.scatter(series.x, series.y, 24, look.colour, alpha=0.8, linewidths=0)
+
+
 def _scatter(axes: Axes, series: Series, look: _Look) -> Artist:
     axes.set_aspect("equal", adjustable="datalim")
+    if series.kind == "guide":
+        return axes.plot(series.x, series.y, color="black", linewidth=0.7)[0]
     if series.kind == "stars":
         size = 130 if len(series.x) < 30 else 30
         return axes.scatter(series.x, series.y, size, look.colour, marker="*", edgecolors="black", linewidths=0.5)

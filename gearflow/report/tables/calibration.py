@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gearflow.report.evidence import Evidence
-from gearflow.report.tables.classes import best_cells
+from gearflow.report.tables.classes import best_cells, cell_rows
 from gearflow.report.tables.table import Entry, Records, Table, label
 
 _STAGES = {False: "as trained", True: "calibrated"}
@@ -13,9 +13,8 @@ _MEANS = ["probability", "observed", "loss"]
 def calibration_tables(evidence: Evidence) -> list[Table]:
     """The errors without and with calibration, and the calibrated probabilities range by range."""
     errors, ranges = [], []
-    reliability = evidence.results.reliability
     for cell in best_cells(evidence):
-        own = reliability[reliability.run_id.isin([run["run_id"] for run in cell.runs])]
+        own = cell_rows(evidence.results.reliability, cell)
         if own.empty or own.run_id.nunique() < len(cell.runs):  # `predict` then calibrates none of them
             continue
         for calibrated, stage in _STAGES.items():

@@ -18,6 +18,7 @@ MOST_CLASSES = 50
 """A larger confusion matrix is left to confusion.parquet."""
 
 _PERCENT = MEASURES["test_accuracy"]
+_CONSTANT_ANSWERS = {"number": "the training mean", "multi": "the labels' frequencies"}
 
 
 def best_cells(evidence: Evidence) -> dict[Cell, str]:
@@ -28,7 +29,7 @@ def best_cells(evidence: Evidence) -> dict[Cell, str]:
 
 def majority_score(evidence: Evidence, cell: Cell) -> float | None:
     """The largest class's share of the test nodes, averaged over seeds: the most that a constant answer can score."""
-    sizes = _confusion(evidence, cell).groupby(["run_id", "true"])["count"].sum().groupby("run_id")
+    sizes = cell_rows(evidence.results.confusion, cell).groupby(["run_id", "true"])["count"].sum().groupby("run_id")
     return statistics.fmean(sizes.max() / sizes.sum()) if len(sizes) else None
 
 
@@ -36,6 +37,17 @@ def majority_note(evidence: Evidence) -> list[str]:
     scores = {cell["dataset"]: majority_score(evidence, cell) for cell in best_cells(evidence)}
     known = [phrase(_PERCENT.number(score), "% on ", evidence.name(name)) for name, score in scores.items() if score]
     return [phrase("Always answering the largest class scores ", joined(", ", known), ".")] if known else []
+
+
+def baseline_notes(evidence: Evidence, metric: str) -> list[str]:
+    """What a model scores that gives one answer to all, where runs have measured that."""
+    measure, notes = measure_of(f"test_{metric}"), []
+    for cell in best_cells(evidence):
+        if (reading := evidence.read(cell, f"baseline_{metric}")).sample:
+            answer = _CONSTANT_ANSWERS[evidence.targets[cell["dataset"]]]
+            score = measure.with_spread(reading.mean, reading.spread) + measure.unit
+            notes.append(phrase(f"Always answering {answer} scores {score} on ", evidence.name(cell["dataset"]), "."))
+    return notes
 
 
 def best_table(evidence: Evidence) -> Table:
@@ -50,7 +62,7 @@ def best_table(evidence: Evidence) -> Table:
         majority, setting = majority_score(evidence, cell), _setting(evidence, cell)
         scores = [m.with_spread(r.mean, r.spread) if r.sample else "–" for m, r in readings.items()]
         if has_classes:
-            scores.append("–" if majority is None else _PERCENT.number(majority))
+            scores.append(percent(majority))
         scores.append(f"{len(cell.runs)} of {cell.planned}")
         rows.append([label(cell["dataset"]), label(setting), *map(Entry, scores)])
         means = {measure.name: reading.mean for measure, reading in readings.items()}
@@ -76,7 +88,7 @@ def class_tables(evidence: Evidence) -> list[Table]:
     rows, records = [], []
     matrices: list[Table] = []
     for cell in best_cells(evidence):
-        counts = _confusion(evidence, cell)
+        counts = cell_rows(evidence.results.confusion, cell)
         if counts.empty:
             continue
         dataset, seeds = cell["dataset"], counts.run_id.nunique()
@@ -86,12 +98,12 @@ def class_tables(evidence: Evidence) -> list[Table]:
         for name in names:
             right, are, said = pairs.get((name, name), 0), true.get(name, 0), predicted.get(name, 0)
             scores = {
-                "precision": _ratio(right, said),
-                "recall": _ratio(right, are),
-                "f1": _ratio(2 * right, are + said),
+                "precision": ratio(right, said),
+                "recall": ratio(right, are),
+                "f1": ratio(2 * right, are + said),
             }
-            shown = ["–" if score is None else _PERCENT.number(score) for score in scores.values()]
-            rows.append([label(dataset), label(name), Entry(_per_seed(are / seeds)), *map(Entry, shown)])
+            shown = map(percent, scores.values())
+            rows.append([label(dataset), label(name), Entry(per_seed(are / seeds)), *map(Entry, shown)])
             records.append({"dataset": dataset, "class": name, "test_nodes": are / seeds, **scores})
         if len(names) <= MOST_CLASSES:
             title = f"Confusion on {dataset}: {_setting(evidence, cell)}"
@@ -112,9 +124,12 @@ def _matrix(name: str, title: str, classes: Sequence[str], pairs: dict[tuple[str
     return Table(name, title, ["true class", *classes], rows, records, [note])
 
 
-def _confusion(evidence: Evidence, cell: Cell) -> pd.DataFrame:
-    confusion = evidence.results.confusion
-    return confusion[confusion.run_id.isin([run["run_id"] for run in cell.runs])]
+def cell_rows(table: pd.DataFrame, cell: Cell) -> pd.DataFrame:
+    return table[table.run_id.isin([run["run_id"] for run in cell.runs])]
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else _PERCENT.number(share)
 
 
 def _setting(evidence: Evidence, cell: Cell) -> str:
@@ -122,10 +137,10 @@ def _setting(evidence: Evidence, cell: Cell) -> str:
     return name_cell(cell, list(dict.fromkeys(["model", "layers", *options])))
 
 
-def _per_seed(nodes: float) -> str:
+def per_seed(nodes: float) -> str:
     """A class that only some seeds test must not read as 0 or 1."""
     return f"{nodes:.2g}" if nodes < 1 else f"{nodes:,.0f}"
 
 
-def _ratio(part: int, whole: int) -> float | None:
+def ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None

@@ -179,6 +179,7 @@ def gather(plan: Plan) -> Results:
         "swept": plan.study.swept,
         "tuned": tuned,
         "targets": targets,
+        "label_scales": {name: found["label_scale"] for name, found in facts.items() if "label_scale" in found},
         "classes": {name: found["class_names"] for name, found in facts.items()},
         "class_counts": {name: found["class_counts"] for name, found in facts.items()},
         "unavailable": {name: problems[s.id].message for name, s in plan.sources.items() if s.id in problems},
@@ -221,7 +222,7 @@ def _for_target(cell: Cell, target: str) -> Cell:
 
 def _histories(winners: Sequence[tuple[Cell, Candidate]], facts: dict[str, Any]) -> dict[str, list[Any]]:
     """The rows of the tables that come from runs' histories, by the table's name."""
-    curves, confusion, reliability = [], [], []
+    curves, confusion, reliability, labels, numbers = [], [], [], [], []
     for cell, winner in winners:
         history = read_history(winner.run_id)
         curve = {name: np.array(values, np.float32) for name, values in history["curve"].items()}
@@ -234,7 +235,11 @@ def _histories(winners: Sequence[tuple[Cell, Candidate]], facts: dict[str, Any])
         ]
         if names and "reliability" in history:
             reliability += [{"run_id": winner.run_id, **row} for row in _bins(history["reliability"], names)]
-    return {"curves": curves, "confusion": confusion, "reliability": reliability}
+        if names and "labels" in history:
+            labels += pd.DataFrame({"run_id": winner.run_id, "label": names, **history["labels"]}).to_dict("records")
+        if "numbers" in history:
+            numbers.append({"run_id": winner.run_id, **history["numbers"]})
+    return {"curves": curves, "confusion": confusion, "reliability": reliability, "labels": labels, "numbers": numbers}
 
 
 def _bins(measured: Mapping[str, Any], classes: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 from safetensors.numpy import save
 
+from gearflow.catalogue.metrics import METRICS
 from gearflow.common import host
 from gearflow.common.files import read_json, remove_partial_files, write_json
 from gearflow.errors import InputError
@@ -18,7 +19,6 @@ from gearflow.runs.identity import Edited, Identifier, PlannedRun
 from gearflow.runs.prepared import Tasks, facts_of
 from gearflow.runs.room import require_room
 from gearflow.runs.store import Record, draws_file, run_file
-from gearflow.tasks.calibration import calibration_record
 from gearflow.tasks.seams import Task
 from gearflow.training.loop import train
 from gearflow.training.outcome import Outcome
@@ -128,7 +128,7 @@ class Trainer:
             run_file(planned.id, store.CHECKPOINT).unlink(missing_ok=True)
         if standing.build != self.build.token:
             self._problems.add(kept_subject(planned.id))
-        outcome = f"validation {record.metrics['val_score']:.4f}" if record.status == "ok" else record.status
+        outcome = _validation_in_words(record) if record.status == "ok" else record.status
         print(f"{planned.description}: {outcome}", file=sys.stderr)
         return standing
 
@@ -169,8 +169,8 @@ class Trainer:
             ignored_weights=outcome.ignored_weights,
             left_out=task.left_out or None,
         )
-        calibration = calibration_record(task, outcome.outputs, settings.training.class_weight == "balanced")
-        history = json.dumps({"curve": outcome.curve, "pairs": outcome.confusion, **calibration}).encode()
+        kept = task.target.kept(task, outcome.outputs, settings) if outcome.outputs else {}
+        history = json.dumps({"curve": outcome.curve, "pairs": outcome.confusion, **kept}).encode()
         return record, {store.HISTORY: history, store.WEIGHTS: save(outcome.weights)}
 
     def _require_unedited(self, planned: PlannedRun) -> None:
@@ -180,6 +180,13 @@ class Trainer:
             for name in (store.CHECKPOINT, store.STARTED):
                 run_file(planned.id, name).unlink(missing_ok=True)
             raise
+
+
+def _validation_in_words(record: Record) -> str:
+    """`val_score` is negated where lower is better, so such a score is shown by its name."""
+    score = record.metrics["val_score"]
+    errors = (m for m in METRICS.values() if not m.higher_is_better and record.metrics.get(f"val_{m.name}") == -score)
+    return next((f"validation {metric.words} {-score:.4g}" for metric in errors), f"validation {score:.4f}")
 
 
 def log_error(planned: PlannedRun, error: BaseException) -> None:
