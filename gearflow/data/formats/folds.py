@@ -36,15 +36,20 @@ def _parts(fold: Any, graph: Graph, where: str) -> np.ndarray:
     by_part = {part_of_mask(name): members for name, members in lists.items()}
     parts = np.full(len(graph.labels), UNUSED, np.int8)
     for part, name in ((TRAIN, "train"), (VALIDATION, "validation"), (TEST, "test")):
-        members = by_part.get(part)
-        if not isinstance(members, list):
+        listed = by_part.get(part)
+        if not isinstance(listed, list):
             raise InputError(f"{where} has no list '{name}'. {_FORM}")
-        if strays := [each for each in members if type(each) is not int or not 0 <= each < len(parts)]:
+        if strays := [each for each in listed if not _is_position(each, len(parts))]:
             raise InputError(
                 f"{where}, '{name}': {strays[0]!r} is not among the positions of the {len(parts):,} {graph.unit}s, "
-                "which count from 0. Check that the folds are this dataset's."
+                "which are whole numbers from 0. Check that the folds are this dataset's."
             )
+        members = np.array(listed, np.int64)
         if (twice := first(parts[members] != UNUSED)) is not None:
             raise InputError(f"{where}: {graph.unit} {members[twice]} is in two parts. Put it in one.")
         parts[members] = part
     return parts
+
+
+def _is_position(value: Any, count: int) -> bool:
+    return type(value) in (int, float) and 0 <= value < count and value % 1 == 0

@@ -13,9 +13,12 @@ from gearflow.report.phrases import joined
 from gearflow.report.tables.table import Entry, Footnotes, Table, label
 from gearflow.report.wording import AS_TYPED, Names, first_few, name_cell, one_line, show
 
+_OF_COLLECTIONS = ("smallest_graph", "largest_graph", "twins", "twins_labelled_otherwise")
+
 
 def graphs_table(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> Table:
-    facts = [fact for fact in (*GRAPH_FACTS, "homophily") if fact in evidence.results.graphs]
+    known = evidence.results.graphs.dropna(axis="columns", how="all") if evidence.graphs else evidence.results.graphs
+    facts = [fact for fact in ("graphs", *GRAPH_FACTS, "homophily", *_OF_COLLECTIONS) if fact in known]
     rows, records, footnotes = [], [], Footnotes()
     for dataset in values_of(evidence.select(declared.get("where")), "dataset", declared.get("order")):
         graph = evidence.graphs.get(dataset)
@@ -27,6 +30,11 @@ def graphs_table(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> 
         records.append(graph or {"dataset": dataset, "note": evidence.why_absent(dataset)})
     header = [evidence.name("dataset"), *(fact.replace("_", " ") for fact in facts)]
     note = "Edges are undirected, without repeats or self-loops. The diameter is that of the largest component."
+    if "graphs" in facts:
+        note += (
+            " In a collection it is the longest of any graph. Twins are graphs that message passing cannot tell apart"
+            " by their nodes' features and their edges."
+        )
     return Table(name, declared.get("title", "Graphs"), header, rows, records, [note, *footnotes.notes()])
 
 
@@ -40,7 +48,7 @@ def _fact(graph: Mapping[str, Any], fact: str) -> str:
         return " to ".join(map(str, dict.fromkeys(diameter_bounds(graph))))
     if pd.isna(graph[fact]):
         return "–"
-    return f"{graph[fact]:.2f}" if fact == "homophily" else f"{graph[fact]:,}"
+    return f"{graph[fact]:.2f}" if fact == "homophily" else f"{graph[fact]:,.0f}"
 
 
 def settings_table(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> Table:

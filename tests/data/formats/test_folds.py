@@ -17,7 +17,7 @@ def test_seed_k_takes_fold_k(tmp_path):
 
 def test_one_fold_of_nodes(tmp_path):
     tables = {"nodes": "id,label\nc,x\nb,y\na,x\nd,y\n", "edges": "source,target\na,b\n"}
-    graph = read(tmp_path, **tables, folds='{"train": [2], "valid": [0], "test": [1]}')
+    graph = read(tmp_path, **tables, folds='{"train": [2], "valid": [0.0], "test": [1]}')
     assert [[graph.ids[node] for node in part] for part in split_nodes(graph, "auto", 5)] == [["a"], ["c"], ["b"]]
     assert "labelled nodes that are in no fold: 1" in graph.notes
 

@@ -1,6 +1,7 @@
 """A collection as tables of graphs, nodes and edges, which a column of graph ids ties together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from gearflow.data.columns import names
 from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, shown, stated, word
 from gearflow.data.formats.collections.union import RawCollection, require_within_graphs, united
 from gearflow.data.formats.layouts.headers import below_header
-from gearflow.data.formats.matching.ids import positions, unique_ids, unknown_id
+from gearflow.data.formats.matching.ids import positions, unique_ids, unknown_id, without_decimals
 from gearflow.data.formats.matching.newer import guesses_of
 from gearflow.data.formats.opening import open_table
 from gearflow.data.graph import Graph
@@ -28,8 +29,8 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     of_node = _stated_or_usual(nodes, "graph_id", hints, _GRAPH_ID)
     tie = [word(of_node.name), *_GRAPH_ID]
     ids = called(graphs.columns, [*tie, *names.ID]) or stated(graphs.columns, "graph_id", of_node.name, graphs.path)
-    unique_ids(ids)
-    membership = _graphs_of(of_node, ids)
+    known = unique_ids(_whole(ids))
+    membership = _graphs_of(of_node, known, graphs.path)
 
     of_edge = called(edges.columns, tie)
     ends = _ends(edges, of_edge, hints)
@@ -39,7 +40,7 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
         source, target = _nodes_of(ends, np.zeros(len(edges), int), node_ids, np.zeros(len(nodes), int), of_node.name)
         require_within_graphs(membership, source, target, ends[1])
     else:
-        source, target = _nodes_of(ends, _graphs_of(of_edge, ids), node_ids, membership, None)
+        source, target = _nodes_of(ends, _graphs_of(of_edge, known, graphs.path), node_ids, membership, None)
 
     chosen = {"graph_id": of_node, "id": node_ids, "source": ends[0], "target": ends[1]}
     guesses: dict[str, str | bool] = {key: column.name for key, column in chosen.items()}
@@ -48,8 +49,28 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     notes.append(f"'{of_node.name}' ties nodes to graphs, and edges join '{ends[0].name}' and '{ends[1].name}'")
     used = [ids, of_node, node_ids, of_edge, *ends]
     of_graphs, of_nodes, of_edges = (without_row_numbers([c for c in t.columns if c not in used]) for t in tables)
-    raw = RawCollection(ids, membership, source, target, of_graphs, of_nodes, of_edges, guesses=guesses, notes=notes)
+    first_nodes = np.zeros(len(known), np.int64)
+    first_nodes[membership[::-1]] = np.arange(len(nodes))[::-1]
+    for column in [column for column in of_nodes if _describes_graphs(column, first_nodes[membership], like)]:
+        of_nodes.remove(column)
+        if not called(of_graphs, [word(column.name)]):
+            of_graphs.append(column.take(first_nodes))
+            notes += [] if like else [f"'{column.name}' has one value in each graph, so it is a column of the graphs"]
+    raw = RawCollection(
+        _whole(ids), membership, source, target, of_graphs, of_nodes, of_edges, guesses=guesses, notes=notes
+    )
     return united(raw, dataset.hints, like)
+
+
+def _describes_graphs(column: Column, first_of_graph: np.ndarray, like: Graph | None) -> bool:
+    """Whether a column of the nodes only repeats a fact of their graph, which may well be its label."""
+    if like:
+        return all(word(column.name) != word(known["name"]) for known in like.encoding["features"])
+    if column.is_nested:
+        return False
+    codes = np.asarray(column.text().dictionary_encode().indices)
+    # Lone nodes show nothing.
+    return bool(codes.any() and (codes == codes[first_of_graph]).all() and (np.bincount(first_of_graph) > 1).sum() > 1)
 
 
 def without_row_numbers(columns: Sequence[Column]) -> list[Column]:
@@ -75,11 +96,17 @@ def _ends(edges: Table, of_edge: Column | None, hints: Hints) -> list[Column]:
     return [_stated_or_usual(edges, key, hints, [name]) for key, name in zip(("source", "target"), usual, strict=True)]
 
 
-def _graphs_of(column: Column, ids: Column) -> np.ndarray:
-    numbers = positions(column.text(), ids.text())
+def _whole(ids: Column) -> Column:
+    """A data frame may have written the ids of one table as 7.0, and those of another as 7."""
+    whole = without_decimals(ids.text())
+    return ids if whole is None else replace(ids, values=whole)
+
+
+def _graphs_of(column: Column, ids: pa.Array, path: Path) -> np.ndarray:
+    numbers = positions(_whole(column).text(), ids)
     if (position := first(numbers < 0)) is not None:
         advice = "Add the graph there, or delete this row."
-        raise unknown_id(column, position, ids.text(), ids.path, int((numbers < 0).sum()), advice)
+        raise unknown_id(column, position, ids, path, int((numbers < 0).sum()), advice)
     return numbers
 
 
@@ -93,10 +120,10 @@ def _nodes_of(
     ends: Sequence[Column], of_edges: np.ndarray, ids: Column, of_nodes: np.ndarray, lacking: str | None
 ) -> list[np.ndarray]:
     """Each end's node, by its id and its graph. `lacking` is the column of graphs, if the edges do not have it."""
-    distinct = ids.text().unique()
+    distinct = _whole(ids).text().unique()
 
     def keys(column: Column, graphs: np.ndarray) -> np.ndarray:
-        found = positions(column.text(), distinct)
+        found = positions(_whole(column).text(), distinct)
         return np.where(found < 0, -1, graphs.astype(np.int64) * len(distinct) + found)
 
     known, rows = np.unique(keys(ids, of_nodes), return_index=True)

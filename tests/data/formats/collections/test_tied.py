@@ -36,9 +36,10 @@ def test_node_ids_may_restart_and_rows_may_interleave(tmp_path):
             "id": False,
         },
         {role: text.replace("graph_id", "patient") for role, text in TABLES.items()} | {"graph_id": "patient"},
-        {"nodes": "graph_id,id,size,label\na,1,10,no\nb,1,20,yes\na,2,30,no\nb,2,40,yes\nb,3,50,yes\nc,1,60,yes\n"},
+        {"edges": "graph_id,source,target,weight,Label\na,1.0,2.0,0.5,no\nb,3.0,1.0,2,yes\n"},
+        {"nodes": "graph_id,id,size,outcome\na,1,10,no\nb,1,20,yes\na,2,30,no\nb,2,40,yes\nb,3,50,yes\nc,1,60,yes\n"},
     ],
-    ids=["ids throughout", "no ids", "stated column", "labels repeated beside the nodes"],
+    ids=["ids throughout", "no ids", "stated column", "labels beside the edges", "a copy of the labels"],
 )
 def test_other_forms_give_the_same_graph(tmp_path, changes):
     usual, graph = read(tmp_path, **TABLES), read(tmp_path, **TABLES | changes)
