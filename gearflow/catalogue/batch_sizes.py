@@ -6,6 +6,7 @@ from gearflow.catalogue.parts import choices
 from gearflow.catalogue.settings import Settings
 
 USUAL_CENTRES = 1024
+USUAL_GRAPHS = 64
 USUAL_STEPS = 10
 USUAL_CLUSTER_NODES = 20_000
 
@@ -17,6 +18,11 @@ def batch_nodes(settings: Settings, nodes: int) -> int:
     if settings.batching == "neighbours":
         return min(USUAL_CENTRES, nodes)
     return min(math.ceil(nodes / USUAL_STEPS), USUAL_CLUSTER_NODES)
+
+
+def batch_graphs(settings: Settings) -> int:
+    """`batch_size`, of a collection."""
+    return USUAL_GRAPHS if settings.training.batch_size == "auto" else settings.training.batch_size
 
 
 def fan_outs(settings: Settings) -> list[int]:

@@ -37,8 +37,14 @@ def predict(
     nodes: Annotated[Path | None, _newer("nodes")] = None,
     features: Annotated[Path | None, _newer("features")] = None,
     file: Annotated[Path | None, _newer("one file")] = None,
+    graphs: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Predict on another table of graphs or molecules.")
+    ] = None,
+    tu: Annotated[
+        Path | None, typer.Option(exists=True, help="Predict on another collection in the TU format.")
+    ] = None,
 ) -> None:
-    """Label every node with the setting that has the best validation score, averaged over its seeds."""
+    """Label every node or graph with the setting that has the best validation score, averaged over its seeds."""
     from gearflow.prediction import predict as prediction
     from gearflow.prediction.job import Request
     from gearflow.prediction.table import require_writable, write_predictions
@@ -51,7 +57,7 @@ def predict(
     elif not (explain or goal):
         raise InputError("Name a file for the predictions with --output, or a node with --explain.")
     values = assignments(named)
-    files = {"edges": edges, "nodes": nodes, "features": features, "file": file}
+    files = {"edges": edges, "nodes": nodes, "features": features, "file": file, "graphs": graphs, "tu": tu}
     newer = {role: path for role, path in files.items() if path}
     request = Request(one_spec(spec), dataset, model, values, newer, refit, embeddings, goal, explain or ())
     table, summary = prediction.predict(request, output, tell=print)

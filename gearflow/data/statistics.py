@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from gearflow.data.collection_facts import diameters, member_facts  # noqa: F401
+from gearflow.data.collection_facts import member_facts
 from gearflow.data.diameter import diameter_bounds, search_limit
 from gearflow.data.empty_cells import gap_count
 from gearflow.data.features.selection import Selection

@@ -26,6 +26,8 @@ class Column:
 
 
 def find_nodes(graph: Graph, ids: Sequence[str]) -> list[int]:
+    if ids and graph.membership is not None:
+        raise InputError("--explain weighs a node's neighbours and columns, and cannot explain a graph. Leave it out.")
     numbers = {name: number for number, name in enumerate(graph.ids)} if ids else {}
     for name in ids:
         if name not in numbers:

@@ -77,7 +77,10 @@ def _graph_to_predict(request: Request, chosen: Chosen, old: Graph, tell: Callab
         require_same_question(chosen.source, old, chosen.build)
     dataset = _with_files(chosen.source, request.newer_files)
     graph = prepare(dataset, DOWNLOADS, like=old)
-    tell(f"Applying weights that were trained on {old.nodes:,} nodes to a newer graph of {graph.nodes:,}.")
+    if graph.membership is None:
+        tell(f"Applying weights that were trained on {old.nodes:,} nodes to a newer graph of {graph.nodes:,}.")
+    else:
+        tell(f"Applying weights from a collection of {len(old.ids):,} graphs to one of {len(graph.ids):,}.")
     for note in sorted(set(graph.notes) - set(old.notes)):
         tell(f"  {note}")
     return graph, chosen.identifier.graph_id(dataset)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gearflow.catalogue.batch_sizes import batch_nodes, expected_reach
+from gearflow.catalogue.batch_sizes import batch_graphs, batch_nodes, expected_reach
 from gearflow.catalogue.datasets import BUILTIN, Dataset
 from gearflow.catalogue.limits import most_tree_features
 from gearflow.catalogue.options import DATA_OPTIONS, DESCENDING
@@ -23,9 +23,10 @@ _ENTRIES_PER_THREAD = 4_000_000
 _TREE_NODES_PER_THREAD = 200_000
 _MOST_THREADS = 8
 _BYTES_PER_EDGE_IN_FILE = 15
-_LAYER_COST = {"gat": 2.0, "sage": 1.6, "set-pooling": 2.5, "janossy": 8.0, "gcn": 1.0, "linear": 0.8}
+_LAYER_COST = {"gat": 2.0, "gin": 1.6, "sage": 1.6, "set-pooling": 2.5, "janossy": 8.0, "gcn": 1.0, "linear": 0.8}
 _FOREIGN_LAYER_COST = 6.0
 _EVALUATION_SHARE = 0.25  # of a full-batch epoch
+_USUAL_GRAPH_NODES = 25
 _CUTTING_SECONDS = 4e-4  # to make a step's graph, beside what its nodes and edges add
 _PARTITION_SECONDS_PER_EDGE, _PARTITION_BYTES_PER_EDGE = 6e-6, 200
 
@@ -37,10 +38,15 @@ class Size:
     features: int
     nonzeros: int
     classes: int
+    graphs: int | None = None
+    """Of a collection, once it has been read."""
 
     @classmethod
     def from_statistics(cls, statistics: Mapping[str, Any]) -> "Size":
-        return cls(*(statistics[key] for key in ("nodes", "edges", "inputs", "nonzeros", "classes")))
+        return cls(
+            *(statistics[key] for key in ("nodes", "edges", "inputs", "nonzeros", "classes")),
+            graphs=statistics.get("graphs"),
+        )
 
 
 def size_of(source: Source) -> Size:
@@ -83,12 +89,13 @@ def seconds(run: Run, size: Size) -> float:
 
 def epoch_seconds(settings: Settings, size: Size) -> float:
     whole = _full_epoch_seconds(settings, size)
-    if not _in_pieces(settings):
+    if not (_in_pieces(settings) or settings.pools):
         return whole
     step = _in_step(settings, size)
     cutting = _CUTTING_SECONDS + 1e-7 * (step.nodes + step.edges) + 1e-9 * _input_entries(settings, step)
     each = cutting + (1 - _EVALUATION_SHARE) * _full_epoch_seconds(settings, step)
-    return _steps(settings, size) * each + _EVALUATION_SHARE * whole
+    evaluation = _EVALUATION_SHARE * whole * (0.1 if settings.pools else 1)  # of a collection, the validation graphs
+    return _steps(settings, size) * each + evaluation
 
 
 def _full_epoch_seconds(settings: Settings, size: Size) -> float:
@@ -134,7 +141,7 @@ def _evaluation_bytes(settings: Settings, size: Size) -> int:
 
 def least_on_cpu(settings: Settings, size: Size) -> int:
     """`least_memory`, with the activations that a step keeps even if it computes the others again."""
-    if settings.architecture not in DESCENDING or settings.batching == "graphs":
+    if settings.architecture not in DESCENDING:
         return least_memory(settings, size)
     kept = min(_kept_layers(settings) - 1, 2 * math.isqrt(settings.size.layers) - 1)
     return least_memory(settings, size) + 4 * kept * _in_step(settings, size).nodes * _hidden_width(settings, size)
@@ -142,7 +149,8 @@ def least_on_cpu(settings: Settings, size: Size) -> int:
 
 def least_memory(settings: Settings, size: Size) -> int:
     """Bytes that no recomputation saves: the graph, the weights with the optimiser's copies, a few activations."""
-    activations = 3 * size.nodes * max(_width(settings, size), size.classes)
+    at_once = _in_step(settings, size) if settings.pools else size
+    activations = 3 * at_once.nodes * max(_width(settings, size), size.classes)
     on_disk = _in_pieces(settings) and _input_entries(settings, size) == size.nodes * size.features
     task = task_bytes(settings, replace(size, features=0) if on_disk else size)
     return PROCESS_BYTES + task + 4 * (4 * _parameters(settings, size) + activations)
@@ -173,9 +181,9 @@ def _in_pieces(settings: Settings) -> bool:
 
 def _in_step(settings: Settings, size: Size) -> Size:
     """The graph that the average layer of a step works on."""
-    if not _in_pieces(settings):
+    if not (_in_pieces(settings) or settings.pools):
         return size
-    nodes = batch_nodes(settings, size.nodes)
+    nodes = _batch_nodes(settings, size)
     if settings.batching == "neighbours":
         reach = expected_reach(settings, size.nodes, size.edges)
         nodes = sum(reach) // len(reach) if settings.architecture == "stack" else reach[-1]
@@ -187,7 +195,14 @@ def _steps(settings: Settings, size: Size) -> int:
     """In an epoch. A dataset's own split is taken to train on 60% of the nodes."""
     split = settings.data.split if isinstance(settings.data.split, Mapping) else {}
     training = split["per_class"] * size.classes if "per_class" in split else split.get("train", 0.6) * size.nodes
-    return math.ceil((size.nodes if settings.batching == "clusters" else training) / batch_nodes(settings, size.nodes))
+    return math.ceil((size.nodes if settings.batching == "clusters" else training) / _batch_nodes(settings, size))
+
+
+def _batch_nodes(settings: Settings, size: Size) -> int:
+    if not settings.pools:
+        return batch_nodes(settings, size.nodes)
+    each = size.nodes / size.graphs if size.graphs else _USUAL_GRAPH_NODES
+    return min(math.ceil(batch_graphs(settings) * each), size.nodes)
 
 
 def _kept_layers(settings: Settings) -> int:

@@ -20,12 +20,18 @@ def infer(
     device: str = "cpu",
     embed: bool = True,
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """The prediction for every example, and with `embed` each node's embedding. `seed` is that of the weights' run."""
+    """The prediction for every example, and with `embed` each node's or graph's embedding.
+
+    `seed` is that of the weights' run.
+    """
     with running_on(device, threads=1):
         learner = Learner(task, settings, seed, device)
         learner.load(weights)
         predictions = task.target.predictions(learner.outputs(task.examples("all").keys))
-        return predictions.cpu().numpy(), learner.evaluate().embedding.cpu().numpy() if embed else None
+        if not embed:
+            return predictions.cpu().numpy(), None
+        output = learner.evaluate()
+        return predictions.cpu().numpy(), (output.embedding if output.pooled is None else output.pooled).cpu().numpy()
 
 
 def predictions_of(

@@ -10,6 +10,7 @@ import select
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from gearflow.catalogue.parts import LOADED_EVENT
@@ -41,7 +42,7 @@ def trace(options: dict[str, Any]) -> dict[str, Any]:
     with suppress(BaseException):  # the run itself will fail, and say why
         settings = Settings.of(options)
         if model_references(options):
-            build(_FEATURES, _CLASSES, settings)
+            build(_FEATURES, _CLASSES, replace(settings, edge_width=_FEATURES if settings.pools else 0))
         for reference in settings.training.metrics:
             load_callable(reference)
         for entry in settings.data.transforms:

@@ -8,9 +8,10 @@ import torch
 from scipy.sparse import csr_array, eye_array
 from torch import Tensor
 
+from gearflow.catalogue.batch_sizes import batch_graphs
 from gearflow.catalogue.settings import Settings
+from gearflow.data.collection_facts import diameters
 from gearflow.data.matrices import row_of_entries
-from gearflow.data.statistics import diameters
 from gearflow.models.members import Members
 from gearflow.models.network import Inputs
 from gearflow.models.topology import Topology
@@ -19,7 +20,6 @@ from gearflow.tasks.batches.order import Shuffled
 from gearflow.tasks.graphs.task import GraphTask
 from gearflow.tasks.seams import Batch, Batching
 
-USUAL_SIZE = 32
 _EVALUATED_NODES = 2048  # in one pass, whose activations then stay in the processor's cache
 _GATHERED_NODES = 32_768  # in a row, since a step pushes the code that gathers out of that cache
 
@@ -29,8 +29,8 @@ class SmallGraphs(Batching):
 
     def __init__(self, task: GraphTask, settings: Settings, seed: int, device: torch.device) -> None:
         self._task, self._device = task, device
-        self._train, size = task.examples("train"), settings.training.batch_size
-        self._order = Shuffled(len(self._train.keys), USUAL_SIZE if size == "auto" else size, seed)
+        self._train = task.examples("train")
+        self._order = Shuffled(len(self._train.keys), batch_graphs(settings), seed)
         self.steps = self._order.steps
         self._ready: dict[int, tuple[Batch, Tensor]] = {}
 
