@@ -208,6 +208,15 @@ def is_collection(dataset: Dataset) -> bool | None:
     return "tu" in dataset.files or "graphs" in dataset.files
 
 
+def task_fault(task: str, collection: bool | None) -> str | None:
+    """Why a dataset, which is a collection or not or is not yet known to be, cannot have this task."""
+    if collection is None or collection == (task == "graphs"):
+        return None
+    if collection:
+        return f"`task: {task}` is for one graph, and this is a collection with a label for each. State `task: graphs`."
+    return "`task: graphs` is for a collection, given as `tu` or `graphs`, and this is one graph. Remove `task`."
+
+
 def implied(dataset: Dataset) -> dict[str, Any]:
     """What a dataset's entry says before its files are read: its `label_type`, and its own defaults of options."""
     label_type = "class" if dataset.builtin else dataset.hints.get("label_type")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gearflow.catalogue.datasets import Dataset
+from gearflow.catalogue.datasets import Dataset, task_fault
 from gearflow.catalogue.parts import part
 from gearflow.catalogue.settings import Settings
 from gearflow.catalogue.suitability import LABEL_TYPE, broken_rules
@@ -72,6 +72,8 @@ def require_suited(runs: Iterable[Run], graph: Graph) -> None:
 
 def make_task(graph: Graph, settings: Settings, seed: int, diameter: int, split: bool = True) -> Task:
     """`Task.split`, or else `Task.unsplit`, with the transforms' result taken from the store where it is there."""
+    if fault := task_fault(settings.data.task, graph.membership is not None):
+        raise InputError(fault)
     kind = part("task", settings.data.task)
     make = kind.split if split else kind.unsplit
     if not settings.data.transforms:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from gearflow.catalogue.datasets import is_collection, task_fault
 from gearflow.catalogue.options import OPTIONS
 from gearflow.common.suggestions import suggest
 from gearflow.common.text import quoted, spell
@@ -45,10 +46,15 @@ def load_with_design(
 
 
 def _check_tasks(design: Design, problems: Problems) -> None:
-    """The models on one dataset are rivals, so they must have one score."""
+    """The models on one dataset are rivals, so they must have one score, and its task must suit the dataset."""
     first: dict[str | None, str] = {}
     for block in design.blocks:
-        if (other := first.setdefault(block.dataset, block.task)) != block.task and "task" not in block.unsound:
+        if "task" in block.unsound:
+            continue
+        source = block.options["task"][0].source
+        if block.dataset and (fault := task_fault(block.task, is_collection(design.datasets[block.dataset]))):
+            problems.add(source if isinstance(source, Place) else block.entry.place, f"on {block.dataset}, {fault}")
+        elif (other := first.setdefault(block.dataset, block.task)) != block.task:
             problems.add(
                 block.entry.place,
                 f"on {block.dataset}, models have `task: {other}` and `task: {block.task}`, so their scores cannot be "

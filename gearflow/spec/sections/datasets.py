@@ -216,9 +216,10 @@ def data_fault(role: str, path: Path, *fix: str) -> str | None:
     if role != "tu" or not os.access(path, os.F_OK):
         return file_fault(path, *fix)
     try:
-        return next(filter(None, map(file_fault, tu_files(path).values() if path.is_dir() else [path])), None)
+        inside = tu_files(path).values()
     except InputError as error:
         return str(error)
+    return next(filter(None, map(file_fault, inside if path.is_dir() else [path])), None)
 
 
 def read_hints(keys: Mapping[str, Node], problems: Problems) -> dict[str, Any]:
