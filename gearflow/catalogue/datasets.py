@@ -217,8 +217,14 @@ def task_fault(task: str, collection: bool | None) -> str | None:
     return "`task: graphs` is for a collection, given as `tu` or `graphs`, and this is one graph. Remove `task`."
 
 
+def stated_label_type(hints: Mapping[str, Any]) -> str | None:
+    """The `label_type`, or the one that another key implies."""
+    several = isinstance(hints.get("label"), list) or "without_labels" in hints
+    return hints.get("label_type") or ("number" if "label_scale" in hints else "multi" if several else None)
+
+
 def implied(dataset: Dataset) -> dict[str, Any]:
     """What a dataset's entry says before its files are read: its `label_type`, and its own defaults of options."""
-    label_type = "class" if dataset.builtin else dataset.hints.get("label_type")
+    label_type = "class" if dataset.builtin else stated_label_type(dataset.hints)
     values = {"label_type": label_type, "task": "graphs" if is_collection(dataset) else None}
     return {key: value for key, value in values.items() if value}

@@ -27,7 +27,7 @@ def statistics(graph: Graph) -> dict[str, Any]:
         "inputs": inputs,
         "nonzeros": graph.nonzeros,
         "classes": graph.classes,
-        "unlabelled": int((graph.labels < 0).sum()),
+        "unlabelled": int((~graph.labelled).sum()),
         "isolated": int((np.diff(graph.adjacency.indptr) == 0).sum()),
         **(reach(graph.adjacency) if graph.membership is None else member_facts(graph)),
         "homophily": homophily(graph) if graph.membership is None else None,
@@ -52,6 +52,8 @@ def reach(adjacency: csr_array) -> dict[str, int]:
 
 def homophily(graph: Graph) -> float | None:
     """Among edges with two labelled ends, the share whose ends are in one class."""
+    if graph.label_type != "class":
+        return None
     labels = graph.labels.astype(np.int32)
     here, there = labels[row_of_entries(graph.adjacency)], labels[graph.adjacency.indices]
     labelled = (here >= 0) & (there >= 0)

@@ -6,6 +6,8 @@ A newer graph is read as the older one was, whatever the entry says. So a change
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from gearflow.catalogue.datasets import stated_label_type
+from gearflow.catalogue.report_keys import listed as as_list
 from gearflow.common.text import quoted
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
@@ -21,12 +23,17 @@ def require_same_question(source: Source, old: Graph, build: str) -> None:
 
 def _changes(source: Source, old: Graph) -> Iterator[str]:
     hints, trained = source.dataset.hints, old.encoding["guesses"]["label"]
-    names = [trained, *old.encoding["ignored"], *(column["name"] for column in old.encoding["features"])]
+    names = [*as_list(trained), *old.encoding["ignored"], *(column["name"] for column in old.encoding["features"])]
 
     def listed(key: str) -> set[str]:
         return {_meant(name, names) for name in hints.get(key, ())}
 
-    label = stated = _meant(hints.get("label", ""), names)
+    if (kind := stated_label_type(hints)) not in (None, old.label_type):
+        yield f"its `label_type` is now {kind}, but the weights were trained with {old.label_type}"
+    if hints.get("label_scale") != old.encoding.get("label_scale"):
+        yield "its `label_scale` has changed since the weights were trained"
+    trained = ", ".join(as_list(trained))
+    label = stated = ", ".join(_meant(name, names) for name in as_list(hints.get("label", "")))
     if not stated or (stated.isdecimal() and stated not in names):
         label = _read_label(source, trained)
     if label != trained:
@@ -58,5 +65,5 @@ def _read_label(source: Source, trained: str) -> str:
     with suppress(InputError):
         encoding = graph_of(source).encoding
         if "label" in source.dataset.hints or any(column["name"] == trained for column in encoding["features"]):
-            return encoding["guesses"]["label"]
+            return ", ".join(as_list(encoding["guesses"]["label"]))
     return trained

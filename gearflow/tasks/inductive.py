@@ -17,7 +17,7 @@ def visible(graph: Graph, split: Split, seed: int) -> tuple[Graph, Graph, int]:
     split = meaning(graph, split)
     parts = all_parts(graph, split, seed)
     if not (split == PUBLIC or (isinstance(split, Mapping) and split.keys() & {"column", "time", "group"})):
-        parts = np.where(graph.labels >= 0, parts, TRAIN)
+        parts = np.where(graph.labelled, parts, TRAIN)
     trained, validated = (_as_if_alone(graph, np.flatnonzero(parts <= last)) for last in (TRAIN, VALIDATION))
     return trained, validated, max(1, reach(trained.adjacency)["diameter"])
 

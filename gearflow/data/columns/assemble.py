@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gearflow.data.columns.column import Column, Hints, listed, shown, stated
+from gearflow.data.columns.column import Column, Hints, listed, stated
 from gearflow.data.columns.features import Features, choose_features, features_like
-from gearflow.data.columns.labels import guess_label, read_labels
+from gearflow.data.columns.label_types import named_labels, read_labels
+from gearflow.data.columns.labels import guess_label
 from gearflow.data.columns.parts import read_splits
 from gearflow.data.columns.times import dates_events, split_values
 from gearflow.data.edges import edge_matrices
@@ -55,33 +56,27 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         return {stated(everything, key, name, raw.path) for name in hints.get(key, ())} if like is None else set()
 
     ignored, categorical, kept = named("ignore"), named("categorical"), named("keep")
-    label = _stated_label(raw, hints, like)
-    columns = [column for column in raw.columns if column is not label and column not in ignored]
+    of_labels = _stated_labels(raw, hints, like)
+    columns = [column for column in raw.columns if column not in of_labels and column not in ignored]
     if like is not None:
         columns = [column for column in columns if column.name not in like.encoding["ignored"]]
     splits, split_columns = read_splits([column for column in columns if column not in kept | categorical])
     columns = [column for column in columns if column not in split_columns]
-    if label is None and like is None:
-        label = guess_label([column for column in columns if column.path == raw.path], raw.has_header, raw.path)
-        columns.remove(label)
-    if label is None:
-        assert like
-        labels, classes, label_name = np.full(len(ids), -1), list(like.class_names), like.encoding["guesses"]["label"]
-        label_notes = [f"there is no column '{label_name}', so no node has a label"]
-    else:
-        labels, classes, remarks = read_labels(label, hints, like.class_names if like else None, label in categorical)
-        label_name, label_notes = label.name, [f"labels are from '{label.name}'", *remarks]
+    if not of_labels and like is None:
+        own = [column for column in columns if column.path == raw.path]
+        of_labels = [guess_label(own, raw.has_header, raw.path, hints)]
+        columns.remove(of_labels[0])
+    labels = read_labels(of_labels, len(ids), {**raw.guesses, **hints}, like, categorical)
 
-    notes = [*raw.notes, *edge_notes, *label_notes]
+    notes = [*raw.notes, *edge_notes, *labels.notes]
     if split_columns:
         notes.append(f"columns left out as describing a split: {listed(column.name for column in split_columns)}")
     if like is None:
         features = choose_features(columns, hints, categorical, kept, named("text"))
-        cells, for_tasks = _for_splits([c for c in raw.columns if c is not label], features, labels, hints)
+        cells, for_tasks = _for_splits([c for c in raw.columns if c not in of_labels], features, labels.known, hints)
         for column in features.encodings:
             if column["name"] in for_tasks["event_times"]:
                 column.pop("usual", None)  # later nodes are expected to lie beyond it
-        for_tasks["positive"] = _positive(classes, hints, raw.path)
     else:
         features = features_like(
             raw.columns, like.encoding["features"], hints, Column("id", raw.ids, raw.path, np.arange(len(ids)))
@@ -98,14 +93,14 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         notes.append(f"the nodes have no features, so {len(feature_names)} are computed from the edges")
 
     ignored_names = [column.name for column in raw.columns if column in ignored]
-    guesses = {**raw.guesses, "label": label_name}
+    guesses = {**raw.guesses, **labels.guesses}
     if features.left_out:
         guesses["ignore"] = ignored_names + features.left_out
     return Graph(
         adjacency,
         matrix,
-        labels,
-        classes,
+        labels.values,
+        labels.names,
         ids,
         feature_names,
         splits={**splits, **raw.splits},
@@ -114,27 +109,24 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         uneven=uneven(matrix, empty_cells),
         empty_cells=empty_cells,
         encoding=for_tasks
+        | labels.encoding
         | {"features": features.encodings, "positions": positions, "ignored": ignored_names, "guesses": guesses},
         fit_by_task=like is None or like.fit_by_task,
         cells=cells,
+        label_type=labels.kind,
         arcs=arcs,
     )
 
 
-def _stated_label(raw: RawGraph, hints: Hints, like: Graph | None) -> Column | None:
-    """A newer version of a graph need not have the column."""
-    name = like.encoding["guesses"]["label"] if like else hints.get("label", raw.guesses.get("label"))
-    everything = [*raw.columns, *raw.id_columns]
-    if name is None or (like and name.casefold() not in (column.name.casefold() for column in everything)):
-        return None
-    label = stated(everything, "label", name, raw.path)
-    if label in raw.id_columns:
-        raise InputError(f"{raw.path}: column '{name}' cannot be both `id` and `label`. State which is the `id`.")
-    return label
+def _stated_labels(raw: RawGraph, hints: Hints, like: Graph | None) -> list[Column]:
+    found = named_labels([*raw.columns, *raw.id_columns], hints.get("label", raw.guesses.get("label")), raw.path, like)
+    if both := next((column for column in found if column in raw.id_columns), None):
+        raise InputError(f"{raw.path}: column '{both.name}' cannot be both `id` and `label`. State which is the `id`.")
+    return found
 
 
 def _for_splits(
-    columns: list[Column], features: Features, labels: np.ndarray, hints: Hints
+    columns: list[Column], features: Features, labelled: np.ndarray, hints: Hints
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """`Graph.cells`, and the encoding's entries: the kind of each column, and those that date events."""
     cells, kinds, events = {}, {}, []
@@ -152,16 +144,6 @@ def _for_splits(
         is_feature = column.name in used and features.singles[column][1] == "number"
         if not is_feature or (np.abs(values) > _EXACT_IN_FLOAT32).any():
             cells[column.name] = values
-        if dates_events(column.name, values[labels >= 0], kind):
+        if dates_events(column.name, values[labelled], kind):
             events.append(column.name)
     return cells, {"columns": kinds, "event_times": events}
-
-
-def _positive(classes: list[str], hints: Hints, path: Path) -> int | None:
-    if "positive" not in hints:
-        return None
-    name = str(hints["positive"])
-    if len(classes) != 2 or name not in classes:
-        fix = "Name one of them." if len(classes) == 2 else "It is for two classes: remove it."
-        raise InputError(f"{path}: `positive` is {shown(name)}, and the classes are {listed(classes)}. {fix}")
-    return classes.index(name)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,20 +10,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gearflow.catalogue.datasets import stated_label_type
 from gearflow.catalogue.limits import MAX_CLASSES, MAX_ENTRIES
 from gearflow.data.columns import names
-from gearflow.data.columns.column import Ambiguous, Column, Hints, called, listed, shown, word
-from gearflow.data.columns.not_classes import with_amounts, with_several_labels
+from gearflow.data.columns.column import Ambiguous, Column, Hints, called, listed, setting, shown, word
+from gearflow.data.columns.not_classes import is_plainly_a_list, with_amounts, with_several_labels
 from gearflow.data.columns.numbers import NO_VALUE
 from gearflow.errors import InputError
 
-_NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unknown", "-1"}
+NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unknown", "-1"}
 _AS_PROGRAMS_WRITE = {"NA", "na", "NaN", "nan", "NAN", "NaT", "NULL", "null"}
 _ELEMENT = re.compile(r"[A-Z][a-z]?\d?[-+]*")
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
 
 
-def guess_label(columns: Sequence[Column], has_header: bool, path: Path) -> Column:
+class NotClasses(Ambiguous):
+    """The labels seem to be of the type in `likeliest`."""
+
+    def __init__(self, message: str, label_type: str, in_doubt: bool) -> None:
+        super().__init__(message, {"label_type": label_type})
+        self.in_doubt = in_doubt
+
+
+def guess_label(columns: Sequence[Column], has_header: bool, path: Path, hints: Hints) -> Column:
     """The column with a label's usual name, the only one that could hold classes, or the last of a bare table."""
     single = [column for column in columns if not column.is_nested]
     fullest = max((_distinct(column)[1] for column in single), default=0)
@@ -41,10 +50,15 @@ def guess_label(columns: Sequence[Column], has_header: bool, path: Path) -> Colu
     if not has_header and single and not _too_many(*_distinct(single[-1])):
         return single[-1]
     possible = [column for column in single if _could_be_classes(column, fullest)]
-    if not possible and len(single) == 1:
-        return single[0]
-    if not possible:
-        raise InputError(f"{path}: no column looks like classes. Add one, and name it in the spec as `label`.")
+    if not possible or stated_label_type(hints) in ("number", "multi"):
+        if len(single) == 1:
+            return single[0]
+        if not single:
+            raise InputError(f"{path}: no column looks like classes. Add one, and name it in the spec as `label`.")
+        raise InputError(
+            f"{path}: no column looks like classes, or is named as labels are. Name the one to predict in the spec, "
+            f"as in {setting('label', single[-1].name)}."
+        )
     if len(possible) == 1:
         return possible[-1]
     likeliest = called(possible, ("category", "group", "community", "type")) or possible[-1]
@@ -81,15 +95,19 @@ def _too_many(classes: int, labelled: int) -> bool:
     return classes > max(20, labelled / 2)
 
 
-def read_labels(
+def read_classes(
     column: Column, hints: Hints, known: Sequence[str] | None, exact: bool
 ) -> tuple[np.ndarray, list[str], list[str]]:
     """Class numbers, class names and notes. `known` fixes the classes, and `exact` accepts names that look alike."""
     column = _lists_as_text(column)
+    in_question = known is None and not exact and hints.get("label_type") != "class"
     encoded = column.wording().dictionary_encode()
     written, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
-    stated = {_plain(str(value)) for value in hints.get("unlabelled", hints.get("na", ()))}
-    no_label = {value for value in written if _plain(value) in stated}
+    if in_question and len(written) > MAX_CLASSES:  # the first ones tell what else they are, and sooner
+        firsts = [value for value in written[:MAX_CLASSES] if value]
+        _require_classes(column, firsts, np.asarray(pc.index_in(column.wording(), pa.array(firsts)).fill_null(-1)))
+    stated = {plain_name(str(value)) for value in hints.get("unlabelled", hints.get("na", ()))}
+    no_label = {value for value in written if plain_name(value) in stated}
     if "unlabelled" not in hints:
         no_label |= _guess_unlabelled(column, [value for value in written if value and value not in no_label], known)
     notes = [f"read as having no label: {listed(sorted(no_label))}"] if no_label - {""} else []
@@ -97,18 +115,22 @@ def read_labels(
     # A data frame writes the classes 1 and 2 as 1.0 and 2.0 once a label is missing.
     values = [value for value in written if value and value not in no_label]
     whole = all(_WHOLE.fullmatch(value) for value in values)
-    name_of = {value: _plain(value) if whole else value for value in values}
-    classes = list(known) if known is not None else sorted(set(name_of.values()), key=int if whole else None)
+    name_of = {value: plain_name(value) if whole else value for value in values}
+    classes = list(known) if known is not None else in_order(set(name_of.values()))
     number_of = {name: number for number, name in enumerate(classes)}
     labels = np.array([number_of.get(name_of.get(value, ""), -1) for value in written], np.int64)[codes]
 
     if known is None:
-        if not exact and hints.get("label_type") != "class" and len(classes) <= MAX_CLASSES:
+        if in_question and len(classes) <= MAX_CLASSES:
             _require_classes(column, classes, labels)
         _check(column, classes, labels, exact)
     elif new := sorted(set(name_of.values()) - set(known)):
         notes.append(f"classes that training never saw, read as having no label: {listed(new)}")
     return labels, classes, notes
+
+
+def in_order(names: Collection[str]) -> list[str]:
+    return sorted(names, key=int if all(re.fullmatch(r"-?(0|[1-9]\d*)", name) for name in names) else None)
 
 
 def _lists_as_text(column: Column) -> Column:
@@ -118,23 +140,25 @@ def _lists_as_text(column: Column) -> Column:
     return replace(column, values=pa.array([str(cell) if cell else "" for cell in column.values.to_pylist()]))
 
 
-def _plain(value: str) -> str:
+def plain_name(value: str) -> str:
     match = _WHOLE.fullmatch(value)
     return match[1] if match else value
 
 
 def _guess_unlabelled(column: Column, values: list[str], known: Sequence[str] | None) -> set[str]:
     """The values that say "no label", unless one could as well be a class."""
-    suspects = {value for value in values if _plain(value).lower() in _NO_LABEL and _plain(value) not in (known or ())}
-    others = {_plain(value) for value in values if value not in suspects}
+    suspects = {
+        value for value in values if plain_name(value).lower() in NO_LABEL and plain_name(value) not in (known or ())
+    }
+    others = {plain_name(value) for value in values if value not in suspects}
     numbered = all(_WHOLE.fullmatch(value) for value in others)
     for value in sorted(suspects):
-        if _plain(value) == "-1" and (others in ({"1"}, {"+1"}) or any(other.startswith("-") for other in others)):
+        if plain_name(value) == "-1" and (others in ({"1"}, {"+1"}) or any(other.startswith("-") for other in others)):
             suspects.remove(value)
         elif value == "Na" and others and all(_ELEMENT.fullmatch(other) for other in others):
             suspects.remove(value)  # sodium
         elif known is None and (
-            (_plain(value) == "-1" and others == {"0", "1"})  # negative, neutral and positive
+            (plain_name(value) == "-1" and others == {"0", "1"})  # negative, neutral and positive
             or (value == "NA" and not numbered and all(other.isupper() and len(other) < 6 for other in others))
             or (value == "na" and not numbered and all(other.islower() and len(other) < 3 for other in others))
             or (value.lower() == "unknown" and not numbered)
@@ -152,19 +176,19 @@ def _guess_unlabelled(column: Column, values: list[str], known: Sequence[str] | 
 def _require_classes(column: Column, classes: list[str], labels: np.ndarray) -> None:
     counts = np.bincount(labels[labels >= 0], minlength=len(classes))
     if found := with_amounts(column.name, classes, counts):
-        problem = (
-            f"is one of {len(classes):,} different numbers, so the column seems to hold amounts, and only classes "
-            "can be predicted. Group them into a few ranges, such as low and high, in a new column."
-        )
+        problem = f"is one of {len(classes):,} different numbers, so the column seems to hold amounts."
+        kind, in_doubt = "number", not _is_amount(column) and not re.search(r"\d[eE][-+]?\d", classes[found[0]])
     elif found := with_several_labels(classes):
-        problem = "seems to hold several labels, and a node may have one class. Keep one label for each node."
+        problem = "seems to hold several labels."
+        kind, in_doubt = "multi", not any(is_plainly_a_list(classes[at]) for at in found)
     else:
         return
+    problem += f" If so, state `label_type: {kind}`."
     if _too_many(len(classes), counts.sum()):
-        problem += f" As it is, {counts.sum():,} labelled nodes have {len(classes):,} different labels."
+        problem += f" As classes, {counts.sum():,} labelled nodes would have {len(classes):,} different labels."
     else:
         problem += " If each value is a class of its own, state `label_type: class`."
-    raise column.error(np.isin(labels, found).argmax(), problem)
+    raise NotClasses(str(column.error(np.isin(labels, found).argmax(), problem)), kind, in_doubt)
 
 
 def _check(column: Column, classes: list[str], labels: np.ndarray, exact: bool) -> None:

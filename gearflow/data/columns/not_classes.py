@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_LIST = re.compile(r"\[.*\]|\{.*\}|c?\(.*\)", re.DOTALL)
+LIST = re.compile(r"\[.*\]|\{.*\}|c?\(.*\)", re.DOTALL)
 _ONLY_IN_LISTS = r"[;|\n\t]|,(?! )"
 _ALSO_IN_NAMES = (r"[,;|/+&]|\band\b", r"[\s,;|]")
 _MOSTLY_IN_NAMES = r"[-_:\\~^#]"
@@ -20,7 +20,7 @@ _MANY = 20
 
 def with_several_labels(values: Sequence[str]) -> list[int]:
     """The positions of the values that list labels. A separator alone shows nothing: `Arts, Music` may be a class."""
-    listed = all(_LIST.fullmatch(value) for value in values)
+    listed = all(LIST.fullmatch(value) for value in values)
     bare = [re.sub(r"^c(?=\()|[][(){}'\"]", " ", value) if listed else value for value in values]
     items = _parts(bare, r"[\s,;|]")
     flags = [[bool(re.fullmatch(r"1(\.0*)?", part)) for part in row] for row in items]
@@ -43,6 +43,11 @@ def with_several_labels(values: Sequence[str]) -> list[int]:
         enough = any if separator == _ONLY_IN_LISTS else all
         found |= {at for at, row in enumerate(rows) if len(set(row)) > 1 and enough(part in labels for part in row)}
     return sorted(found)
+
+
+def is_plainly_a_list(value: str) -> bool:
+    """Of a value that lists labels, whether no class would be named so."""
+    return bool(LIST.fullmatch(value) or re.search(_ONLY_IN_LISTS, value))
 
 
 def _masked(value: str) -> str:

@@ -10,12 +10,14 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from gearflow.catalogue.datasets import stated_label_type
 from gearflow.data.columns.assemble import RawGraph
 from gearflow.data.columns.column import Column, Hints, first, listed
+from gearflow.data.columns.label_sets import are_flags, as_lists_of_names
 from gearflow.data.columns.parts import from_masks, part_of_mask
 from gearflow.data.formats.matching.ids import unique_ids
 from gearflow.data.formats.opening import reading
-from gearflow.data.graph import PUBLIC
+from gearflow.data.graph import PUBLIC, numbered
 from gearflow.data.matrices import Matrix
 from gearflow.data.on_disk import mapped_npy
 from gearflow.errors import InputError
@@ -122,6 +124,8 @@ def from_arrays(named: Mapping[str, np.ndarray | None], path: Path, hints: Hints
     label_name = hints.get("label") or arrays.find(_LABELS)
     if label_name is None:
         raise InputError(f"{path} has no array of labels among {listed(named, 20)}. Name it in the spec as `label`.")
+    if isinstance(label_name, list):
+        raise InputError(f"{path}: `label` names one array. Save several labels as its columns.")
     labels = _labels(arrays, label_name, hints)
     nodes = len(labels.rows)
     source, target, weights = _edges(arrays, nodes, hints)
@@ -139,9 +143,8 @@ def from_arrays(named: Mapping[str, np.ndarray | None], path: Path, hints: Hints
     if arrays.unused:
         notes.append(f"arrays not used: {listed(arrays.unused)}")
     splits = {PUBLIC: from_masks(masks, str(path))} if masks else {}
-    return RawGraph(
-        path, ids, source, target, weights, columns, splits=splits, guesses={"label": label_name}, notes=notes
-    )
+    guesses = {"label": label_name} | ({"label_type": "multi"} if labels.is_nested else {})
+    return RawGraph(path, ids, source, target, weights, columns, splits=splits, guesses=guesses, notes=notes)
 
 
 def _numeric(matrix: Matrix, where: str) -> Matrix:
@@ -151,21 +154,25 @@ def _numeric(matrix: Matrix, where: str) -> Matrix:
 
 
 def _labels(arrays: _Arrays, name: str, hints: Hints) -> Column:
-    """One value a node, from a list or from one-hot rows. Among class numbers, a negative one means no label."""
-    labels = np.atleast_1d(arrays.get(name))
-    if labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind == "f" and (labels % 1 != 0).any():
-        node = first((labels % 1 != 0).any(axis=1))
-        raise InputError(
-            f"{arrays.path}: '{name}' gives node {node} amounts, not a class. Save one class for each node."
-        )
+    """One value a node, from a list or from rows of flags. Among class numbers, a negative one means no label."""
+    labels, kind = np.atleast_1d(arrays.get(name)), stated_label_type(hints)
     if labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind in "biuf":
         counts = np.count_nonzero(labels, axis=1)
-        if (node := first(counts > 1)) is not None:
-            if hints.get("label_type") != "class" and name not in hints.get("categorical", ()):
-                raise InputError(
-                    f"{arrays.path}: '{name}' gives node {node} {counts[node]} classes, and a node may have one. Keep "
-                    "one for each node or, if each combination is a class of its own, state `label_type: class`."
-                )
+        as_classes = kind == "class" or name in hints.get("categorical", ())
+        if are_flags(labels) and (kind == "multi" or (counts.max() > 1 and not as_classes)):
+            names = arrays.arrays.get("class_names")
+            is_named = names is not None and names.size == labels.shape[1]
+            cells = as_lists_of_names(
+                labels,
+                arrays.get("class_names").ravel().astype(str).tolist() if is_named else numbered(labels.shape[1]),
+            )
+            return Column(name, cells, arrays.path, np.arange(len(labels)), "node")
+        if (node := first((labels % 1 != 0).any(axis=1) | ((counts > 1) & (not as_classes)))) is not None:
+            raise InputError(
+                f"{arrays.path}: '{name}' gives node {node} amounts. Save one class or one number for each node, or "
+                "a 0 or 1 for each of several labels."
+            )
+        if counts.max() > 1:
             combinations = np.array(["+".join(map(str, np.flatnonzero(row))) for row in labels])
             return arrays.column(name, combinations, len(labels))
         labels = np.where(counts, labels.argmax(axis=1), -1)
@@ -173,6 +180,8 @@ def _labels(arrays: _Arrays, name: str, hints: Hints) -> Column:
     if labels.dtype.kind not in "iuf" or "unlabelled" in hints or set(np.unique(labels)) == {-1, 1}:
         return column
     labels = labels.ravel()
+    if kind == "number" or (kind is None and (labels[np.isfinite(labels)] % 1).any() and len(np.unique(labels)) > 2):
+        return column
     known = labels >= 0
     class_names = arrays.arrays.get("class_names")
     if class_names is not None and labels.dtype.kind != "f" and labels.max(initial=0) < class_names.size:

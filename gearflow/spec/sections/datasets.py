@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gearflow.catalogue.datasets import BUILTIN, Dataset
+from gearflow.catalogue.datasets import BUILTIN, Dataset, stated_label_type
 from gearflow.catalogue.kinds import PYG_CLASS, Anything, Choice, Flag, Invalid, Kind, Number, record
 from gearflow.catalogue.options import OPTIONS
 from gearflow.catalogue.tu_layout import is_tu, tu_files
@@ -45,6 +45,14 @@ def _column(node: Node) -> str:
     if isinstance(node.value, list | dict) or node.value is None:
         raise Invalid(f"must be a column's name or number, not {node.shown}.")
     return node.text
+
+
+def _columns(node: Node) -> str | list[str]:
+    if not isinstance(node.value, list):
+        return _column(node)
+    if not (names := list(dict.fromkeys(_texts(node)))):
+        raise Invalid("must name at least one column.")
+    return names if len(names) > 1 else names[0]
 
 
 def _column_or_none(node: Node) -> str | bool:
@@ -96,7 +104,7 @@ HINTS = {
     "id": Hint(
         _column_or_none, SCALAR, "The column of node ids, by name or by its number from 1, or `false` for none."
     ),
-    "label": Hint(_column, SCALAR, "The column of labels."),
+    "label": Hint(_columns, _LIST, "The column of labels, or a list of columns of 0 and 1 with a label each."),
     "graph_id": Hint(_column, SCALAR, "The column that ties nodes and edges to the rows of `graphs`."),
     "smiles": Hint(_column, SCALAR, "The column of `graphs` that holds molecules, in place of nodes and edges."),
     "bad_smiles": _of_kind(Choice(("refuse", "drop")), "What to do with a row that holds no molecule."),
@@ -110,7 +118,9 @@ HINTS = {
     "positive": Hint(
         _column, SCALAR, "Of two classes, the one to find. Without it, the rarer among the training nodes."
     ),
-    "label_type": _of_kind(Choice(("class",)), "States that labels which look like amounts or lists are classes."),
+    "label_type": _of_kind(Choice(("class", "multi", "number")), "What the labels are: a class, several, or a number."),
+    "label_scale": _of_kind(Choice(("log", "log1p")), "Learn and score a number's ln(x), or its ln(1 + x)."),
+    "without_labels": _of_kind(Choice(("none", "unknown")), "Of several labels, what a row without any means."),
     "na": Hint(_texts, _LIST, "Cell values that mean a missing feature."),
     "unlabelled": Hint(_texts, _LIST, "Label values that mean an unknown label."),
     "decimal": _of_kind(Choice((".", ",")), "The decimal mark, in quotes."),
@@ -229,6 +239,11 @@ def read_hints(keys: Mapping[str, Node], problems: Problems) -> dict[str, Any]:
             hints[key] = HINTS[key].read(keys[key])
         except Invalid as error:
             problems.add(keys[key], f"`{key}` {error}")
+    kind = stated_label_type(hints)
+    for key, needed in (("label_scale", "number"), ("without_labels", "multi"), ("label", "multi")):
+        if key in hints and kind != needed and (key != "label" or isinstance(hints[key], list)):
+            what = "a list under `label`" if key == "label" else f"`{key}`"
+            problems.add(keys[key], f"{what} is for `label_type: {needed}`, and not for `{kind}`. Remove one of them.")
     return hints
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gearflow.data.columns.column import Ambiguous
 from gearflow.errors import InputError
 
 RANDOM = np.random.default_rng(0)
@@ -19,6 +20,14 @@ def labelled(read, tmp_path):
         return read(edges="n0,n1\n", nodes=path, label=name, **hints)
 
     return labelled
+
+
+def type_of(labelled, *arguments):
+    """As it is read, or as the question about it suggests."""
+    try:
+        return labelled(*arguments).label_type
+    except Ambiguous as question:
+        return "multi" if "without_labels" in question.likeliest else question.likeliest["label_type"]
 
 
 @pytest.mark.parametrize(
@@ -37,9 +46,9 @@ def labelled(read, tmp_path):
         [["red"], ["blue"], ["blue", "red"]],
     ],
 )
-def test_several_labels_are_refused_until_stated_to_be_classes(labelled, cells):
-    with pytest.raises(InputError, match=r"row 3, column 'label': .* several labels.*`label_type: class`"):
-        labelled(cells)
+def test_several_labels_are_classes_only_if_that_is_stated(labelled, cells):
+    assert type_of(labelled, cells) == "multi"
+    assert labelled(cells, label_type="multi", without_labels="none").labels[2].sum() == 2
     assert labelled(cells, label_type="class").classes == labelled(cells, categorical=["label"]).classes == len(cells)
 
 
@@ -58,9 +67,8 @@ def test_several_labels_are_refused_until_stated_to_be_classes(labelled, cells):
         ("examScore", range(15)),
     ],
 )
-def test_amounts_are_refused_until_stated_to_be_classes(labelled, name, cells):
-    with pytest.raises(InputError, match=r"row \d, .* amounts.* Group them.*`label_type: class`"):
-        labelled(cells, name)
+def test_amounts_are_classes_only_if_that_is_stated(labelled, name, cells):
+    assert type_of(labelled, cells, name) == "number"
     assert labelled(cells, name, label_type="class").classes == len(set(cells))
 
 
@@ -106,8 +114,7 @@ def test_added_nodes_do_not_make_captions_the_label(read, nodes, added):
 
 def test_rows_of_flags_in_an_archive(read, tmp_path):
     np.savez(path := tmp_path / "g.npz", edges=[[0, 1]] * 3, y=[[1, 0], [1, 1], [0, 0], [1, 1]], z=np.eye(4) / 2)
-    with pytest.raises(InputError, match=r"node 1 2 classes.*`label_type: class`"):
-        read(file=path)
+    assert read(file=path, without_labels="none").labels.tolist() == [[1, 0], [1, 1], [0, 0], [1, 1]]
     graph = read(file=path, label_type="class")
     assert (graph.class_names, graph.labels.tolist()) == (["0", "0+1"], [0, 1, -1, 1])
     with pytest.raises(InputError, match="node 0 amounts"):

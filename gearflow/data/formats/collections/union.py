@@ -8,11 +8,11 @@ from scipy.sparse import csr_array
 
 from gearflow.catalogue.limits import MAX_ENTRIES
 from gearflow.data.columns import names
-from gearflow.data.columns.assemble import _for_splits, _positive
+from gearflow.data.columns.assemble import _for_splits
 from gearflow.data.columns.column import Ambiguous, Column, Hints, called, first, listed, setting, stated, word
 from gearflow.data.columns.encodings import encode
 from gearflow.data.columns.features import Features, choose_features, features_like
-from gearflow.data.columns.labels import read_labels
+from gearflow.data.columns.label_types import named_labels, read_labels
 from gearflow.data.columns.parts import read_splits
 from gearflow.data.edges import undirected
 from gearflow.data.features.scaling import uneven
@@ -61,22 +61,17 @@ def united(raw: RawCollection, hints: Hints, like: Graph | None) -> Graph:
     ignored, categorical, kept, texts = map(named, ("ignore", "categorical", "keep", "text"))
     splits, split_columns = read_splits([c for c in raw.of_graphs if c not in ignored | kept | categorical])
     others = [column for column in raw.of_graphs if column not in split_columns]
-    label = _label(raw, [column for column in others if column not in ignored | kept | texts], hints, like)
-    if label is None:
-        assert like
-        labels, classes, remarks = np.full(len(raw.ids.rows), -1), list(like.class_names), []
-        label_name = like.encoding["guesses"]["label"]
-    else:
-        labels, classes, remarks = read_labels(label, hints, like.class_names if like else None, label in categorical)
-        label_name, remarks = label.name, [f"labels are from '{label.name}'", *remarks]
-    others = [column for column in others if column is not label]
-    notes = [*raw.notes, *edge_notes, *remarks]
+    of_labels = _labels(raw, [column for column in others if column not in ignored | kept | texts], hints, like)
+    labels = read_labels(of_labels, len(raw.ids.rows), hints, like, categorical)
+    others = [column for column in others if column not in of_labels]
+    notes = [*raw.notes, *edge_notes, *labels.notes]
+    label_words = {word(column.name) for column in of_labels}
 
     def features(columns: Sequence[Column], key: str) -> Features:
         if like:
             return features_like(columns, like.encoding[key], hints, columns[0] if columns else raw.ids)
         # A table that was joined from two may repeat each graph's label beside its nodes.
-        if copies := [c.name for c in columns if word(c.name) == word(label_name) and c.name not in _names(kept)]:
+        if copies := [c.name for c in columns if word(c.name) in label_words and c.name not in _names(kept)]:
             notes.append(f"column of {columns[0].path} left out, since it is named as the labels are: {listed(copies)}")
         columns = [column for column in columns if column.name not in {*_names(ignored), *copies}]
 
@@ -107,12 +102,12 @@ def united(raw: RawCollection, hints: Hints, like: Graph | None) -> Graph:
     else:
         of_edges = Features(names=like.encoding["edge_feature_names"] if like else [])
 
-    cells, for_tasks = _for_splits([] if like else others, Features(), labels, hints)
+    cells, for_tasks = _for_splits([] if like else others, Features(), labels.known, hints)
     return Graph(
         adjacency,
         matrix,
-        labels,
-        classes,
+        labels.values,
+        labels.names,
         raw.ids.text().to_pylist(),
         of_nodes.names,
         splits=splits,
@@ -121,15 +116,16 @@ def united(raw: RawCollection, hints: Hints, like: Graph | None) -> Graph:
         uneven=uneven(matrix, empty_cells),
         empty_cells=empty_cells,
         encoding=for_tasks
+        | labels.encoding
         | {
             "features": of_nodes.encodings,
             "edge_features": of_edges.encodings,
             "edge_feature_names": of_edges.names,
-            "positive": None if like else _positive(classes, hints, raw.ids.path),
-            "guesses": {**raw.guesses, "label": label_name},
+            "guesses": {**raw.guesses, **labels.guesses},
         },
         fit_by_task=True,
         cells=cells,
+        label_type=labels.kind,
         membership=raw.membership,
         edge_features=_edge_matrix(of_edges, row_of_entry),
     )
@@ -161,18 +157,15 @@ def _rows(column: Column, positions: np.ndarray) -> Column:
     return column.take(positions)
 
 
-def _label(raw: RawCollection, candidates: list[Column], hints: Hints, like: Graph | None) -> Column | None:
+def _labels(raw: RawCollection, candidates: list[Column], hints: Hints, like: Graph | None) -> list[Column]:
     """Such a table often has descriptors and other models' predictions too, so only a name or a lone column decides."""
     path = raw.ids.path
-    if like:
-        name = like.encoding["guesses"]["label"]
-        return next((column for column in raw.of_graphs if column.name.casefold() == name.casefold()), None)
-    if name := hints.get("label", raw.guesses.get("label")):
-        return stated(raw.of_graphs, "label", name, path)
+    if (found := named_labels(raw.of_graphs, hints.get("label", raw.guesses.get("label")), path, like)) or like:
+        return found
     if not candidates:
         raise InputError(f"{path} has no column of labels for the graphs. Add one, and name it as `label`.")
     if label := candidates[0] if len(candidates) == 1 else called(candidates, names.LABEL):
-        return label
+        return [label]
     raise Ambiguous(
         f"{path}: any of the columns {listed((column.name for column in candidates), 20)} could be the label. "
         f"State which, as in {setting('label', candidates[-1].name)}.",

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from gearflow.catalogue.report_keys import listed
 from gearflow.data.columns.column import Hints, Table
 from gearflow.data.formats.grid import Grid
 from gearflow.errors import InputError
+
+_NAMING = ("id", "label", "source", "target", "weight", "graph_id", "smiles")
 
 
 def stated_header(hints: Hints, role: str) -> bool | None:
@@ -28,7 +31,5 @@ def header_doubt(path: Path, role: str, problem: str) -> InputError:
 def below_header(cells: Grid | Table, role: str, hints: Hints, is_data: Callable[[list[str]], bool]) -> Table:
     if isinstance(cells, Table):
         return cells
-    stated_names = [
-        str(hints[key]) for key in ("id", "label", "source", "target", "weight", "graph_id", "smiles") if hints.get(key)
-    ]
+    stated_names = [str(name) for key in _NAMING for name in listed(hints.get(key)) if name]
     return cells.table(stated_header(hints, role), stated_names, is_data)

@@ -9,14 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gearflow.catalogue.datasets import stated_label_type
 from gearflow.data.columns import names
-from gearflow.data.columns.column import Column, Hints, Table, called, shown, word
+from gearflow.data.columns.column import Ambiguous, Column, Hints, Table, called, shown, word
+from gearflow.data.columns.label_sets import are_flags, as_lists_of_names
 from gearflow.data.formats.arrays import read_array
 from gearflow.data.formats.grid import Grid
 from gearflow.data.formats.layouts.headers import below_header, header_doubt, stated_header, with_header
 from gearflow.data.formats.layouts.sparse_text import labels_before_pairs
 from gearflow.data.formats.matching.ids import all_match, counted, mostly_distinct, without_decimals
 from gearflow.data.formats.opening import kind, open_table, read_text
+from gearflow.data.graph import numbered
 from gearflow.data.matrices import dense
 from gearflow.errors import InputError
 
@@ -65,7 +68,7 @@ class Nodes:
 
 def open_nodes(path: Path, hints: Hints) -> Nodes:
     if kind(path) in (".npy", ".npz"):
-        return Nodes(_label_array(path), hints, only_labels=True)
+        return Nodes(_label_array(path, hints), hints, only_labels=True)
     if kind(path) not in NOT_TEXT and (labels := labels_before_pairs(path, hints)) is not None:
         return Nodes(Table(path, [labels]), hints, only_labels=True, has_pairs=True)
     cells = open_table(path, "nodes", hints)
@@ -96,11 +99,16 @@ def _from_cells(cells: Grid | Table, hints: Hints) -> Nodes:
 
 
 def _are_ids(cells: pa.Array, name: str, hints: Hints) -> bool:
-    return "id" not in hints and (word(name) in names.ID or mostly_distinct(cells))
+    return "id" not in hints and (
+        word(name) in names.ID or (mostly_distinct(cells) and stated_label_type(hints) != "number")
+    )
 
 
 def _one_hot(grid: Grid, hints: Hints) -> Table | None:
-    """The ids, if there are any, and the labels, if every other column flags a class and no row has two."""
+    """The ids, if there are any, and the labels, if every other column flags a class that no row shares with another.
+
+    Rows with several flags may as well hold features, so they are labels only where that is stated.
+    """
     if hints.get("label", "label") != "label" or not all(re.match(_FLAG, cell) for cell in grid.top[-1][1:]):
         return None
     table = below_header(grid, "nodes", hints, lambda _: False)
@@ -112,23 +120,35 @@ def _one_hot(grid: Grid, hints: Hints) -> Table | None:
         return None
     flags = np.column_stack([pc.match_substring_regex(column.values, "^[1Tt]") for column in classes])
     counts = flags.sum(axis=1)
-    if counts.max() != 1 or (counts.min() == 0 and len(classes) == 2):
+    class_names = [column.name if table.has_header else str(at) for at, column in enumerate(classes)]
+    if stated_label_type(hints) == "multi":
+        labels, what = as_lists_of_names(flags, class_names), "a label each"
+    elif counts.max() > 1 and not ids and not hints.keys() & {"id", "label", "label_type"}:
+        raise Ambiguous(
+            f"{grid.path} has no ids, and {len(classes)} columns of 0 and 1. If each is a label, state "
+            "`label_type: multi`. If one is the label and the others are features, state `id: false` and `label`.",
+            {"label_type": "multi"},
+        )
+    elif counts.max() != 1 or (counts.min() == 0 and len(classes) == 2):
         return None
-    class_names = pa.array([column.name if table.has_header else str(at) for at, column in enumerate(classes)])
-    labels = class_names.take(pa.array(flags.argmax(axis=1), mask=counts == 0))
-    notes = [*table.notes, f"{len(classes)} columns are read as one-hot labels"]
+    else:
+        labels, what = pa.array(class_names).take(pa.array(flags.argmax(axis=1), mask=counts == 0)), "one-hot labels"
+    notes = [*table.notes, f"{len(classes)} columns are read as {what}"]
     return replace(table, columns=[*ids, replace(classes[0], name="label", values=labels)], notes=notes)
 
 
-def _label_array(path: Path) -> Table:
+def _label_array(path: Path, hints: Hints) -> Table:
     array = np.atleast_1d(dense(read_array(path, "labels")))
     if array.size != len(array) or not array.size:
-        if array.ndim != 2 or not array.size or not np.isin(array, (0, 1)).all() or (array.sum(axis=1) > 1).any():
+        if array.ndim != 2 or not array.size or not are_flags(array):
             raise InputError(
-                f"{path} has shape {array.shape}. An array under `nodes` holds one label for each node, or one-hot "
-                "rows. Give features as `features`."
+                f"{path} has shape {array.shape}. An array under `nodes` holds one label for each node, or rows of "
+                "0 and 1. Give features as `features`."
             )
-        labels = pa.array(array.argmax(axis=1), mask=~array.any(axis=1))
+        if stated_label_type(hints) == "multi" or (array.sum(axis=1) > 1).any():
+            labels = as_lists_of_names(array, numbered(array.shape[1]))
+        else:
+            labels = pa.array(array.argmax(axis=1), mask=~(array == 1).any(axis=1))
     else:
         labels = pa.array(array.ravel())
     return Table(path, [Column("label", labels, path, np.arange(len(labels)), "node", number=1)])

@@ -46,7 +46,7 @@ def read_matlab(path: Path, hints: Hints) -> RawGraph:
     nodes = variables[links].shape[0]
     facebook = "local_info" in variables and variables["local_info"].shape == (nodes, len(_FACEBOOK))
     label = "local_info" if facebook else hints.get("label") or find(_LABELS)
-    if label not in variables:
+    if not isinstance(label, str) or label not in variables:
         raise InputError(f"{path} has no labels among {listed(variables, 20)}. Name them in the spec as `label`.")
 
     arrays = _parts("adj", variables[links])
