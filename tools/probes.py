@@ -17,7 +17,7 @@ from scipy.sparse import csr_matrix
 from gearflow.catalogue.datasets import Dataset
 from gearflow.catalogue.parts import PARTS, choices, part
 from gearflow.catalogue.settings import Settings
-from gearflow.data.edges import undirected
+from gearflow.data.edges import edge_matrices
 from gearflow.data.graph import PUBLIC, Graph, numbered
 from gearflow.data.matrices import compact, dense
 from gearflow.data.statistics import statistics
@@ -44,14 +44,14 @@ def graph(classes: int = 3, sparse: bool = False) -> Graph:
     random = np.random.RandomState(0)  # its stream is frozen, which a Generator's is not
     labels = np.arange(NODES) % 7 % classes
     ends = random.randint(NODES - 1, size=(2, 130))
-    adjacency, _ = undirected(NODES, *ends, None if sparse else random.uniform(0.5, 2, 130).astype(np.float32))
+    adjacency, arcs, _ = edge_matrices(NODES, *ends, None if sparse else random.uniform(0.5, 2, 130).astype(np.float32))
     features = (random.normal(size=(NODES, 8)) + np.eye(8)[labels]) * [1, 1, 1, 1, 1, 1, 3, 5]
     features[random.random_sample(features.shape) < (0.85 if sparse else 0)] = 0
     features[random.random_sample(features.shape) < 0.03] = np.nan
     labels[0] = -1
     splits = {name: random.randint(3, size=(2, NODES)).astype(np.int8) for name in (PUBLIC, "part")}
     names = numbered(classes), numbered(NODES), numbered(8)
-    return Graph(adjacency, compact(features), labels, *names, splits=splits, uneven=np.arange(8) > 5)
+    return Graph(adjacency, compact(features), labels, *names, splits=splits, uneven=np.arange(8) > 5, arcs=arcs)
 
 
 def trained(*traced: PartName, **options: Any) -> Probe:
@@ -232,6 +232,8 @@ def _variations() -> Iterator[dict[str, Any]]:
     yield {"label_noise": 0.4}
     yield {"inductive": True, "missing": 0.3, "fill": "mean"}
     yield {"edge_noise": 0.4}
+    yield {"directed": True, "backbone": "two-way", "aggregation": "mean", "out_weight": 0.25, "edge_noise": 0.2}
+    yield {"directed": True, "architecture": "label-propagation"}
     yield {"batching": "clusters", "batch_size": 32, "skip": "gear", "contrast_weight": 1.0}
     yield {"batching": "neighbours", "batch_size": 8, "fan_out": 2}
     yield {"batching": "neighbours", "batch_size": 8, "fan_out": [3, 2], "layers": 2, "backbone": "sage"}

@@ -63,6 +63,9 @@ class Data:
         Split(), "auto",
         "Which labelled nodes train, validate and test. `auto` is the dataset's own split, else 60/20/20: "
         "by time if the nodes are dated events, and else within each class.", varies="sweep")
+    directed: bool = option(
+        Flag(), False, "Keep the edges' directions: a node then hears only from those that point at it, except in "
+        "`dirgnn`, which tells the two sides apart.", varies="sweep", added=True)
     inductive: bool = option(
         Flag(), False, "Hide the validation and test nodes, and their edges, during training.", varies="sweep",
         added=True)
@@ -188,7 +191,11 @@ class Layer:
     aggregation: str = option(
         Choice(("sum", "mean", "symmetric", "max", "min")), "symmetric",
         "How neighbours are combined. `gcn` counts the node among them.", STACK,
-        one_of("backbone", "gcn", "sage", "set-pooling"), {"sage": "mean", "set-pooling": "sum"})
+        one_of("backbone", "gcn", "sage", "set-pooling", "two-way"),
+        {"sage": "mean", "set-pooling": "sum", "two-way": "mean"})
+    out_weight: float = option(
+        SHARE, 0.5, "Dir-GNN's α: the weight of the nodes that a node points at, against those that point at it.",
+        STACK, one_of("backbone", "two-way"), added=True)
     attention: str = option(Choice(("additive", "bilinear", "mlp")), "additive", "How an edge is scored.", STACK, GAT)
     heads: int = option(FEW, 1, "Attention heads of a hidden layer. They must divide `width`.", STACK, GAT)
     output_heads: int = option(FEW, 1, "Attention heads of the output layer, which are averaged.", STACK, GAT)

@@ -54,7 +54,7 @@ PARTS: dict[str, dict[str, Part]] = {
         form: Part("tasks.splits")
         for form in ("auto", "public", "random", "time", "group", "scaffold", "train", "per_class", "folds", "column")
     },
-    "sight": {"inductive": Part("tasks.inductive:visible")},
+    "sight": {"inductive": Part("tasks.inductive:visible"), "directed": Part("tasks.directions")},
     "missing": {"entries": Part("data.features.masks"), "nodes": Part("data.features.masks")},
     "scaling": {method: Part("data.features.scaling") for method in ("auto", "row", "standard")},
     "fill": {
@@ -103,6 +103,7 @@ PARTS: dict[str, dict[str, Part]] = {
         "linear": Part("models.backbones.linear:Linear"),
         "set-pooling": Part("models.backbones.set_pooling:SetPooling"),
         "janossy": Part("models.backbones.janossy:Janossy"),
+        "two-way": Part("models.backbones.two_way:TwoWay"),
         EXTERNAL: Part("models.backbones.external:External"),
     },
     "norm": {
@@ -113,6 +114,7 @@ PARTS: dict[str, dict[str, Part]] = {
         "pairnorm-scs": Part("models.norms.pairnorm:ScaleAndCentre"),
         "dgn": Part("models.norms.dgn:GroupNorm"),
         "contranorm": Part("models.norms.contranorm:ContraNorm"),
+        "unit": Part("models.norms.unit:UnitLength"),
         EXTERNAL: Part("models.norms.external:External"),
     },
     "skip": {

@@ -80,6 +80,11 @@ RULES = [
     *only(MODEL, "revgcn", batching=("full", "clusters"), why="a layer takes a hop for each of its `groups`"),
     *only("drop_edge", batching=("full", "clusters"), why="`fan_out` already samples the edges"),
     *only("neighbours", batching=("full", "clusters"), why="`fan_out` already samples the neighbours"),
+    *only("directed", task="nodes",
+          why="the decoders of links score (u, v) and (v, u) alike, and a collection is read without directions"),
+    *only("backbone", "two-way", task="nodes", why="it needs directions, and only that task keeps them"),
+    *only("backbone", "two-way", batching=("full", "clusters"), why="a sample holds only the edges that reach a node"),
+    *only("backbone", "two-way", aggregation=("symmetric", "mean"), why="Dir-GNN has only those two forms"),
 ]
 # fmt: on
 

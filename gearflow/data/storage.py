@@ -6,7 +6,7 @@ A large matrix is checked like the rest, and then mapped where it lies in the ar
 import json
 import struct
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -58,7 +58,8 @@ def save(value: Any, path: Path) -> None:
         _write_arrays(file, arrays)
 
 
-def load(kind: type[Stored], path: Path) -> Stored:
+def load(kind: type[Stored], path: Path, needed: Collection[str] = ()) -> Stored:
+    """A field that the file lacks gets its default, unless it is `needed`: then the file counts as damaged."""
     arrays: dict[str, np.ndarray]
 
     def unpack(entry: dict[str, Any]) -> Any:
@@ -73,7 +74,8 @@ def load(kind: type[Stored], path: Path) -> Stored:
     with path.open("rb") as file:
         try:
             arrays = _read_arrays(file)
-            return kind(**unpack(json.loads(arrays["contents"].tobytes())["fields"]))
+            found = unpack(json.loads(arrays["contents"].tobytes())["fields"])
+            return kind(**found | {name: found[name] for name in needed})
         except MemoryError:
             raise
         except Exception as error:  # a flipped byte can surface as nearly any error of zipfile or NumPy

@@ -22,13 +22,14 @@ from gearflow.tasks.seams import Task
 
 
 def load_dataset(dataset: Dataset) -> Graph:
-    """The dataset's graph, downloaded and prepared if need be."""
-    return graph_of(Identifier().source(dataset))
+    """The dataset's graph with its directions, downloaded and prepared if need be."""
+    return graph_of(Identifier().source(dataset), directed=True)
 
 
-def graph_of(source: Source) -> Graph:
+def graph_of(source: Source, directed: bool = False) -> Graph:
+    """If it is to be `directed`, one that was stored before directions were kept is read again."""
     with suppress(FileNotFoundError, CorruptFile):
-        return storage.load(Graph, source.graph_file)
+        return storage.load(Graph, source.graph_file, needed=["arcs"] if directed else [])
     from gearflow.data.prepare import prepare
 
     _require_unedited(source)
@@ -88,7 +89,7 @@ class Tasks:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
-        self._graph: tuple[str, Graph] | None = None
+        self._graph: tuple[tuple[str, bool], Graph] | None = None
         self._task: tuple[str, Task] | None = None
 
     def of(self, planned: PlannedRun) -> Task:
@@ -103,9 +104,9 @@ class Tasks:
         if path:
             with suppress(FileNotFoundError, CorruptFile):
                 return storage.load(kind, path)
-        source = planned.source
-        if self._graph is None or self._graph[0] != source.id:
-            self._graph = source.id, graph_of(source)
+        source, directed = planned.source, planned.run.settings.data.directed
+        if self._graph is None or self._graph[0] != (source.id, directed):
+            self._graph = (source.id, directed), graph_of(source, directed)
         try:
             diameter = facts_of(source)["statistics"]["diameter"]
             task = make_task(self._graph[1], planned.run.settings, planned.run.seed, diameter)

@@ -43,6 +43,7 @@ def parts_used(settings: Settings) -> list[PartName]:
     asked = {
         ("frame", "plain layers"): settings.is_framed,
         ("sight", "inductive"): data.inductive,
+        ("sight", "directed"): data.directed,
         ("noise", "labels"): data.label_noise,
         ("noise", "edges"): data.edge_noise,
         ("transforms", "applied"): data.transforms,

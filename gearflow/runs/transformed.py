@@ -31,17 +31,19 @@ def with_transforms(task: Any, settings: Settings, seed: int) -> Any:
 
 def _transformed(adjacency: csr_array, features: Matrix, settings: Settings, seed: int) -> Transformed:
     """A result that drew random numbers serves only its own seed."""
-    transforms = settings.data.transforms
+    transforms, directed = settings.data.transforms, settings.data.directed
     options = {"transforms": transforms}
     code = Identifier().transforms_code(options)
-    key = digest([_content(adjacency), _content(features), nameless(options), code])
+    key = digest(
+        [_content(adjacency), _content(features), nameless(options), code, *(["directed"] if directed else [])]
+    )
     for_all, for_seed = FOLDER / f"{key}.npz", FOLDER / f"{key}.{seed}.npz"
     FOLDER.mkdir(parents=True, exist_ok=True)
     with FileLock(FOLDER / f"{key}.lock"):
         result = _stored(for_all) or _stored(for_seed)
         if result is None:
             with running_on("cpu", threads=1):
-                result = transformed(adjacency, features, transforms, seed)
+                result = transformed(adjacency, features, transforms, seed, directed)
             if Identifier().transforms_code(options) != code:
                 raise Edited("the code of a transform, or a file of it, changed while it ran. Run again.")
             storage.save(result, for_seed if result.drew else for_all)

@@ -7,10 +7,12 @@ from scipy.sparse import csr_array
 
 from gearflow.catalogue.options import Data
 from gearflow.catalogue.parts import part
+from gearflow.data.edges import undirected
 from gearflow.data.features.inputs import FeatureMaker
 from gearflow.data.features.selection import Selection
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import Matrix
+from gearflow.tasks.directions import along_edges, with_degrees
 from gearflow.tasks.seams import View
 from gearflow.tasks.splits import column_named, meaning, split_nodes
 
@@ -39,25 +41,37 @@ class Fit:
     def applied(self, graph: Graph) -> tuple[csr_array, Matrix]:
         """The edges and features of the whole graph, or of a newer version of it."""
         graph = self._noisy if graph is self._graph else self._with_noise(graph)
-        return graph.adjacency, self._seen[1] if graph is self._seen[0] else self._features(graph)
+        return self._edges(graph), self._seen[1] if graph is self._seen[0] else self._features(graph)
 
     def views(self) -> dict[str, View]:
         if not self._data.inductive:
             return {}
-        return {"train": _view(*self._seen), "val": _view(self._validated, self._features(self._validated))}
+        return {"train": self._view(*self._seen), "val": self._view(self._validated, self._features(self._validated))}
 
     def renumbered(self, labels: np.ndarray) -> np.ndarray:
         return labels if self.class_order is None else np.append(np.argsort(self.class_order), -1)[labels]
 
     def _features(self, graph: Graph) -> Matrix:
         whole = None if graph.in_whole is None else self._graph.nodes
-        return self._maker.of(self.selection.of(graph) if self.selection else graph, whole)
+        chosen = self.selection.of(graph) if self.selection else graph
+        return self._maker.of(with_degrees(chosen) if chosen.structural and self._data.directed else chosen, whole)
+
+    def _edges(self, graph: Graph) -> csr_array:
+        return along_edges(graph) if self._data.directed else graph.adjacency
+
+    def _view(self, graph: Graph, features: Matrix) -> View:
+        assert graph.in_whole is not None
+        return View(nodes=graph.in_whole, adjacency=self._edges(graph), features=features)
 
     def _with_noise(self, graph: Graph) -> Graph:
         """This comes first, since a fill follows the edges."""
         if not self._data.edge_noise:
             return graph
-        return replace(graph, adjacency=part("noise", "edges")(graph.adjacency, self._data.edge_noise, self._seed))
+        rewired, share = part("noise", "edges"), self._data.edge_noise
+        if not self._data.directed or graph.arcs is None:
+            return replace(graph, adjacency=rewired(graph.adjacency, share, self._seed), arcs=None)
+        arcs = rewired(graph.arcs, share, self._seed, directed=True)
+        return replace(graph, adjacency=undirected(graph.nodes, *arcs.nonzero(), arcs.data)[0], arcs=arcs)
 
 
 def select(graph: Graph, train: np.ndarray, data: Data) -> Selection:
@@ -65,11 +79,6 @@ def select(graph: Graph, train: np.ndarray, data: Data) -> Selection:
     form = {} if isinstance(split, str) else split
     group, time = (column_named(graph, form[key]) if key in form else None for key in ("group", "time"))
     return Selection(graph, train, group, time, clip=data.scaling in ("auto", "standard"))
-
-
-def _view(graph: Graph, features: Matrix) -> View:
-    assert graph.in_whole is not None
-    return View(nodes=graph.in_whole, adjacency=graph.adjacency, features=features)
 
 
 def _class_order(graph: Graph, train: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ class NodeTask(Task):
     """A graph after its split, noise, mask, fill, scaling and transforms."""
 
     adjacency: csr_array
-    """Symmetric float32 weights with sorted indices and an empty diagonal."""
+    """float32 weights with sorted indices and an empty diagonal. Entry (i, j) is the edge from j to i."""
     features: Matrix
     """Finite float32, one row a node."""
     labels: np.ndarray
@@ -80,8 +81,8 @@ class NodeTask(Task):
             left_out=", ".join(fit.selection.leaks) if fit.selection else "",
         )
         if data.transforms:
-            apply = part("transforms", "applied")
-            return with_each_graph(task, lambda adjacency, features: apply(adjacency, features, data.transforms, seed))
+            apply = partial(part("transforms", "applied"), transforms=data.transforms, directed=data.directed)
+            return with_each_graph(task, partial(apply, seed=seed))
         return task
 
     @property

@@ -20,27 +20,31 @@ def mislabelled(labels: np.ndarray, classes: int, share: float, seed: int) -> np
     return noisy
 
 
-def rewired(adjacency: csr_array, share: float, seed: int) -> csr_array:
-    """This share of the edges moves, with its weights, to pairs of nodes that were not joined, each equally likely."""
+def rewired(adjacency: csr_array, share: float, seed: int, directed: bool = False) -> csr_array:
+    """This share of the edges moves, with its weights, to pairs of nodes that were not joined, each equally likely.
+
+    If `directed`, each direction of a pair is a pair of its own.
+    """
     random, nodes = np.random.default_rng(stream(seed, "edge noise")), adjacency.shape[0]
-    upper = triu(adjacency, format="coo")
-    pairs = upper.row.astype(np.int64) * nodes + upper.col
+    listed = adjacency.tocoo() if directed else triu(adjacency, format="coo")
+    pairs = listed.row.astype(np.int64) * nodes + listed.col
     moved = random.permutation(len(pairs))[: round(share * len(pairs))]
-    pairs[moved] = _free_pairs(pairs, nodes, len(moved), random)
-    half = csr_array((upper.data, np.divmod(pairs, nodes)), shape=adjacency.shape)
-    return canonical(half + half.T)
+    pairs[moved] = _free_pairs(pairs, nodes, len(moved), random, directed)
+    result = csr_array((listed.data, np.divmod(pairs, nodes)), shape=adjacency.shape)
+    return canonical(result if directed else result + result.T)
 
 
-def _free_pairs(taken: np.ndarray, nodes: int, count: int, random: np.random.Generator) -> np.ndarray:
-    """Distinct pairs i < j, numbered i × nodes + j."""
-    free = nodes * (nodes - 1) // 2 - len(taken)
+def _free_pairs(taken: np.ndarray, nodes: int, count: int, random: np.random.Generator, directed: bool) -> np.ndarray:
+    """Distinct pairs, numbered i × nodes + j. Unless they are `directed`, i < j."""
+    free = nodes * (nodes - 1) // (1 if directed else 2) - len(taken)
     if count > free:
         raise InputError(f"`edge_noise` would move {count:,} edges, and only {free:,} pairs are not joined. Lower it.")
     found = np.empty(0, np.int64)
     while len(found) < count:
         enough = (count - len(found)) * nodes**2 // (free - len(found))
-        low, high = np.sort(random.integers(nodes, size=(2, min(enough, _MOST_DRAWS))), axis=0)
-        drawn = (low * nodes + high)[low < high]
+        ends = random.integers(nodes, size=(2, min(enough, _MOST_DRAWS)))
+        one, other = ends if directed else np.sort(ends, axis=0)
+        drawn = (one * nodes + other)[one != other]
         found = np.concatenate([found, drawn[~np.isin(drawn, taken)]])
         found = found[np.sort(np.unique(found, return_index=True)[1])]
     return found[:count]

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from gearflow.common.seeds import stream
-from gearflow.data.edges import undirected
+from gearflow.data.edges import edge_matrices, incoming
 from gearflow.data.matrices import Matrix, dense, side_by_side
 from gearflow.errors import InputError
 from gearflow.plugins import loading
@@ -32,7 +32,7 @@ class Transformed:
 
 
 def transformed(
-    adjacency: csr_array, features: Matrix, transforms: Sequence[Mapping[str, Any]], seed: int
+    adjacency: csr_array, features: Matrix, transforms: Sequence[Mapping[str, Any]], seed: int, directed: bool = False
 ) -> Transformed:
     """Each transform gets the result of the one before."""
     drew = False
@@ -42,7 +42,7 @@ def transformed(
         with torch.random.fork_rng(devices=[]), patch("numpy.random.default_rng", _seeded_generator):
             before = _seed_generators(stream(seed, "transform", place))
             try:
-                data = loading.make_transform(entry)(_as_data(adjacency, features))
+                data = loading.make_transform(entry)(_as_data(adjacency, features, directed))
             except (MemoryError, InputError):
                 raise
             except Exception as error:  # the user's code may raise anything
@@ -51,7 +51,7 @@ def transformed(
             drew = drew or generator_states() != before
         try:
             features = _features(data, adjacency.shape[0])
-            adjacency = _adjacency(data, adjacency)
+            adjacency = _adjacency(data, adjacency, directed)
         except ValueError as error:
             raise InputError(f"transform {name} {error}") from None
     return Transformed(adjacency, features, drew)
@@ -69,13 +69,14 @@ def _seeded_generator(seed: Any = None) -> np.random.Generator:
     return default_rng(np.random.randint(2**31, size=4) if seed is None else seed)
 
 
-def _as_data(adjacency: csr_array, features: Matrix) -> Data:
-    edge_index, weights = _edges(adjacency)
+def _as_data(adjacency: csr_array, features: Matrix, directed: bool) -> Data:
+    edge_index, weights = _edges(adjacency, directed)
     return Data(torch.tensor(dense(features)), edge_index, edge_weight=weights)
 
 
-def _edges(adjacency: csr_array) -> tuple[Tensor, Tensor | None]:
-    listed = adjacency.tocoo()
+def _edges(adjacency: csr_array, directed: bool) -> tuple[Tensor, Tensor | None]:
+    """Sources first, and sorted by them."""
+    listed = (adjacency.T.tocsr() if directed else adjacency).tocoo()
     weights = torch.tensor(listed.data) if (listed.data != 1).any() else None
     return torch.tensor(np.stack([listed.row, listed.col]), dtype=torch.int64), weights
 
@@ -98,8 +99,8 @@ def _features(data: Any, nodes: int) -> Matrix:
     return side_by_side(blocks)
 
 
-def _adjacency(data: Data, before: csr_array) -> csr_array:
-    """Changed edges are read as a file's are: undirected, without self-loops, and with a mean weight of 1."""
+def _adjacency(data: Data, before: csr_array, directed: bool) -> csr_array:
+    """Changed edges are read as a file's are: without self-loops, and with a mean weight of 1."""
     ends, nodes = data.edge_index, before.shape[0]
     weights = data.edge_weight if data.edge_attr is None else data.edge_attr
     if not isinstance(ends, Tensor) or ends.ndim != 2 or len(ends) != 2 or ends.is_floating_point():
@@ -113,11 +114,12 @@ def _adjacency(data: Data, before: csr_array) -> csr_array:
                 "must leave one weight, from 0 up, for each edge. Put a step before it that sets `edge_weight` to "
                 "None, or give the dataset `weight: false`."
             )
-    old_ends, old_weights = _edges(before)
+    old_ends, old_weights = _edges(before, directed)
     if torch.equal(ends, old_ends) and _same(weights, old_weights):
         return before
     source, target = ends.cpu().numpy()
-    return undirected(nodes, source, target, None if weights is None else weights.cpu().numpy())[0]
+    found = edge_matrices(nodes, source, target, None if weights is None else weights.cpu().numpy(), not directed)
+    return found.adjacency if found.arcs is None else incoming(found.arcs)
 
 
 def _same(left: Tensor | None, right: Tensor | None) -> bool:

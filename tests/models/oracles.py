@@ -18,7 +18,7 @@ class Dense:
         self.x = torch.tensor(task.features).double()
         self.a = torch.tensor(task.adjacency.toarray()).double()
         self.looped = self.a + torch.eye(len(self.a))
-        self.edge_index = self.a.nonzero().T
+        self.edge_index = self.a.T.nonzero().T
         self.s = self.looped / self.looped.sum(1).outer(self.looped.sum(1)).sqrt()
 
 
@@ -81,6 +81,18 @@ def gin(layer, x, g, settings):
     return after(call(conv, parameters, x, g.edge_index, g.edge_attr))
 
 
+def two_way(layer, x, g, settings):
+    a, alpha = g.a.T, settings.options["out_weight"]
+    leaving, arriving = a.sum(1, keepdim=True), a.sum(0, keepdim=True)
+    if settings.options["aggregation"] == "mean":
+        own, out, into = x @ layer.own_weight, (a / leaving).nan_to_num(), (a / arriving).nan_to_num().T
+    else:
+        own, out = 0, (a / (leaving * arriving).sqrt()).nan_to_num()
+        into = out.T
+    terms = {"out": alpha * out, "in": (1 - alpha) * into}
+    return own + sum(terms[side] @ x @ weight for side, weight in layer.weights.items()) + layer.bias
+
+
 def backbone(layer, x, g, settings):
     if settings.options["mlp_layers"] > 1:
         return mlp(layer.mlp, backbone(layer.graph_layer, x, g, settings.changed(mlp_layers=1)).relu())
@@ -97,6 +109,8 @@ def backbone(layer, x, g, settings):
             return x @ layer.own_weight + pool(kind, g.a, x @ layer.weight) + layer.bias
         case "set-pooling", kind:
             return affine(layer.own, x) + mlp(layer.after, pool(kind, g.a, mlp(layer.before, x)))
+        case "two-way", _:
+            return two_way(layer, x, g, settings)
         case "gat", _:
             return attention(layer, x, g, settings)
         case "gin", _:
@@ -118,6 +132,8 @@ def normalise(norm, x, g, settings):
                                 norm.training)  # fmt: skip
         case "layer":
             return layer_norm(norm, x)
+        case "unit":
+            return F.normalize(x.relu())
         case "pairnorm":
             return pyg.PairNorm(scale, eps=1e-6)(x)
         case "pairnorm-si":

@@ -147,6 +147,11 @@
 - models: [jknet]
   set: {layers: 6, width: 32, patience: null}
 
+# emalgorithm/directed-graph-neural-network 7ba9255, on chameleon. The limit on the epochs is ours.
+- models: [dirgnn]
+  set: {directed: true, aggregation: symmetric, out_weight: 1, layers: 5, width: 128, scaling: row, lr: 0.005,
+        dropout: 0, weight_decay: 0, epochs: 2000, patience: 400}
+
 # gasteigerjo/ppnp 8514e4d
 - models: [appnp]
   set: {layers: 10, weight_decay: 5.0e-3, weight_decay_on: first, epochs: 1000}

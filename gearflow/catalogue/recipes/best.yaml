@@ -39,3 +39,8 @@
 - models: [gcn, gat, sage, gin, mlp]
   tasks: [graphs]
   set: {layers: 4, norm: batch}
+
+# The authors' form sees neither a node's own features nor the edges that reach it, which suits few graphs.
+- models: [dirgnn]
+  set: {aggregation: mean, out_weight: 0.5, layers: 2, width: 64, scaling: auto, lr: 0.01, dropout: 0.5,
+        weight_decay: 5.0e-4, epochs: 500, patience: 100}

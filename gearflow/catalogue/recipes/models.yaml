@@ -55,6 +55,9 @@ egnn:
 jknet:
   about: GCN with jumping knowledge
   defines: {readout: max, contrast_weight: 0}
+dirgnn:
+  about: Dir-GNN, with one set of weights for the edges that leave a node and one for those that reach it
+  defines: {backbone: two-way, norm: unit, readout: max, contrast_weight: 0}
 appnp:
   about: An MLP followed by personalised PageRank
   architecture: appnp

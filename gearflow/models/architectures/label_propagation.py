@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from gearflow.models.network import Inputs, Network, Output, Watcher
+from gearflow.models.operators import normalised
 from gearflow.ops.aggregate import aggregate
 
 
@@ -13,6 +14,7 @@ class LabelPropagation(Network):
 
     N is D^-½ A D^-½, without self-loops, and α is `teleport`. The scores are log Y, so a node's probabilities are
     its row of Y over its sum. A node that no label reaches gets the classes' shares of the training nodes.
+    Along directed edges, the degree is that of the edges in at one end and of the edges out at the other.
     """
 
     def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
@@ -20,7 +22,10 @@ class LabelPropagation(Network):
         known = np.zeros((graph.nodes, self.classes), np.float32)
         known[inputs.train, inputs.train_labels] = 1
         start = graph.weights.new_tensor(known)
-        operator = graph.damped(alpha, self_loops=False)
+        if self.settings.data.directed:
+            operator = normalised(graph.operator("sum", self_loops=False), "symmetric", 1 - alpha)
+        else:
+            operator = graph.damped(alpha, self_loops=False)
 
         def step(index: int, y: Tensor) -> Tensor:
             return aggregate(operator, y, plus=start, plus_factor=alpha).clamp_(0, 1)

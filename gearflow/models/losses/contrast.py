@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gearflow.catalogue.settings import Settings
+from gearflow.data.matrices import canonical
 from gearflow.models.dense import Dense
 from gearflow.models.draws import drawn
 from gearflow.models.network import Inputs
@@ -81,6 +82,8 @@ class PairSampler:
 
     def __init__(self, inputs: Inputs, classes: int, settings: Settings) -> None:
         self.adjacency, self.settings = inputs.graph.adjacency, settings
+        if settings.data.directed:  # this passes no message, so an edge makes neighbours of both its ends
+            self.adjacency = canonical(self.adjacency + self.adjacency.T)
         self.pattern, self.degrees = Pattern.of(self.adjacency), np.diff(self.adjacency.indptr)
         # Each centre is drawn from its own stretch of the pool.
         if settings.contrastive.contrast_from == "train":

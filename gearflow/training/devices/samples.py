@@ -29,6 +29,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "revgcn": {"architecture": "revgcn", "groups": 2},
     "egnn": {"architecture": "egnn", "orthogonal_weight": 0.1},
     "jknet": {"readout": "max"},
+    "dirgnn": {"backbone": "two-way", "aggregation": "mean", "norm": "unit", "readout": "max"},
     "appnp": {"architecture": "appnp"},
     "sgc": {"architecture": "sgc"},
     "mlp": {"backbone": "linear"},
