@@ -14,33 +14,36 @@ import torch
 from torch import Tensor
 
 _CACHE_LINE = 64
-_MOST_SHAPES = 512
+_SIZE_BITS = 4  # sizes are rounded up to so many, since mini-batches differ a little in their rows
 _ALWAYS_KEPT = 32 * 2**20  # bytes
 
 
 class _Shelf(list[np.ndarray]):
-    """The free buffers of one shape."""
+    """The free buffers of one size."""
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.bytes_each, self.made = 4 * math.prod(shape), 0
+    def __init__(self, size: int) -> None:
+        self.bytes_each, self.made = 4 * size, 0
 
 
-class _Pool(OrderedDict[tuple[int, ...], _Shelf]):
-    """A shelf for each shape, the longest unused first. Free buffers get twice the room that was ever in use."""
+class _Pool(OrderedDict[int, _Shelf]):
+    """A shelf for each size, the longest unused first. Free buffers get `spare` times the room ever in use."""
 
     most_in_use = 0
+    spare = 2
 
     def make_room(self) -> None:
         """Only a new buffer makes the pool grow, so an epoch that repeats the one before never comes here."""
         shelves = list(self.items())
         free = sum(len(shelf) * shelf.bytes_each for _, shelf in shelves)
         self.most_in_use = max(self.most_in_use, sum(shelf.made * shelf.bytes_each for _, shelf in shelves) - free)
-        for shape, shelf in shelves:
-            if free <= max(_ALWAYS_KEPT, 2 * self.most_in_use) and len(self) <= _MOST_SHAPES:
+        for size, shelf in shelves:
+            if free <= max(_ALWAYS_KEPT, self.spare * self.most_in_use):
                 break
             free -= len(shelf) * shelf.bytes_each
-            self.pop(shape, None)
+            shelf.made -= len(shelf)
             shelf.clear()
+            if not shelf.made:  # else the buffers in use would come back to a shelf that nothing takes from
+                self.pop(size, None)
 
 
 _pool: _Pool | None = None
@@ -58,9 +61,10 @@ class _Lease(np.ndarray):
 
 
 @contextmanager
-def reusing_buffers() -> Iterator[None]:
+def reusing_buffers(spare: int = _Pool.spare) -> Iterator[None]:
     global _pool
     outer, _pool = _pool, _Pool()
+    _pool.spare = spare
     try:
         yield
     finally:
@@ -71,23 +75,28 @@ def new_floats(*shape: int) -> Tensor:
     """An uninitialised float32 tensor on the CPU."""
     if _pool is None:
         return torch.empty(shape, dtype=torch.float32, device="cpu")
-    home = _pool.get(shape)
+    size = _rounded(math.prod(shape))
+    home = _pool.get(size)
     if home is None:
-        home = _pool[shape] = _Shelf(shape)
-    _pool.move_to_end(shape)
+        home = _pool[size] = _Shelf(size)
+    _pool.move_to_end(size)
     if home:
         buffer = home.pop()
     else:
         home.made += 1
         _pool.make_room()
-        buffer = _aligned(shape)
-    lease = buffer.view(_Lease)
+        buffer = _aligned(size)
+    lease = _Lease(shape, np.float32, buffer)
     lease.buffer, lease.home = buffer, home
     return torch.from_numpy(lease)
 
 
-def _aligned(shape: tuple[int, ...]) -> np.ndarray:
-    size = 4 * math.prod(shape)
-    raw = np.empty(size + _CACHE_LINE, np.uint8)  # NumPy asks for huge pages where they help
+def _rounded(size: int) -> int:
+    cut = max(size.bit_length() - _SIZE_BITS, 0)
+    return -(-size >> cut) << cut
+
+
+def _aligned(size: int) -> np.ndarray:
+    raw = np.empty(4 * size + _CACHE_LINE, np.uint8)  # NumPy asks for huge pages where they help
     start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start + size].view(np.float32).reshape(shape)
+    return raw[start : start + 4 * size].view(np.float32)

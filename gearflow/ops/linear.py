@@ -12,6 +12,7 @@ from gearflow.ops.dispatch.paths import Kernels, kernels_for
 from gearflow.ops.dropout import KEEP_ALL, Mask, dropout, sparse_dropout
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
 from gearflow.ops.sparse import Features, Sparse
+from gearflow.ops.streamed import Streamed
 
 
 def plain_linear(x: Tensor, weight: Tensor, bias: Tensor | None, mask: Mask, relu: bool) -> Tensor:
@@ -22,6 +23,8 @@ def linear(
     x: Features, weight: Tensor, bias: Tensor | None = None, *, mask: Mask = KEEP_ALL, relu: bool = False
 ) -> Tensor:
     """ReLU(mask(x) weight + bias), with weight as (inputs, outputs). A sparse x is masked on its entries alone."""
+    if isinstance(x, Streamed):
+        return x.changed(lambda rows: linear(rows, weight, bias, mask=mask, relu=relu))
     if isinstance(x, Sparse):
         return aggregate(sparse_dropout(x, mask), weight, bias, relu=relu)
     if not (kernels := kernels_for(x, weight, bias)):

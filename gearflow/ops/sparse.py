@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gearflow.ops.cpu import layout
 from gearflow.ops.cpu.tensors import has_kernels, readable
+from gearflow.ops.streamed import Streamed
 
 MOST_ENTRIES = 2**31 - 1
 
@@ -100,7 +101,7 @@ class Sparse:
         return self.values.new_zeros(self.shape).index_put(places, self.values)
 
 
-Features = Tensor | Sparse
+Features = Tensor | Sparse | Streamed
 
 
 def sparse_below(share: float, x: Tensor) -> Features:
@@ -130,4 +131,4 @@ def head_width(x: Tensor, heads: int) -> int:
 
 
 def as_dense(x: Features) -> Tensor:
-    return x.dense if isinstance(x, Sparse) else x
+    return x if isinstance(x, Tensor) else x.dense

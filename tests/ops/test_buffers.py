@@ -35,7 +35,7 @@ def test_ever_new_shapes_take_bounded_memory_and_spare_the_shape_in_use(traced, 
 def test_a_large_epoch_that_repeats_gets_its_buffers_back(traced):
     def epoch():
         addresses = set()
-        for width in (64, 65):
+        for width in (64, 80):
             addresses |= {x.data_ptr() for x in [new_floats(10_000, width) for _ in range(40)]}
         return addresses
 
