@@ -31,6 +31,8 @@ _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.
 # Floats in a vector, and vectors in a tile, such that a panel of tiles fits in the registers.
 LANES, VECTORS = (16, 4) if "+avx512f" in _FEATURES else (8, 3) if "+avx" in _FEATURES else (4, 4)
 
+CACHE_LINE = 16  # floats
+
 _INDEX = ir.IntType(64)
 
 
@@ -76,10 +78,10 @@ unbox(WidthType)(lambda kind, value, c: NativeValue(c.pyapi.long_as_longlong(val
 @cache
 def width_type(width: int) -> WidthType:
     """The tile shape that covers `width` columns in the fewest spans, with the least overlap."""
-    if width < LANES:
+    if 0 < width < LANES:
         lanes = 1 << (width.bit_length() - 1)
         return WidthType(lanes, -(-width // lanes))
-    vectors = -(-width // LANES)
+    vectors = max(-(-width // LANES), 1)
     return WidthType(LANES, -(-vectors // -(-vectors // VECTORS)))
 
 
@@ -161,6 +163,24 @@ def span_of(_: Any, width: Any, part: Any) -> Any:
 
 
 @intrinsic
+def bounds(_: Any, span: Any) -> Any:
+    """A span's first column, and the column after its last."""
+    return types.UniTuple(types.int64, 2)(span), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
+def reach(_: Any, width: Any) -> Any:
+    """The most columns that a span has."""
+    return types.int64(width), lambda context, builder, signature, args: _INDEX(width.lanes * width.vectors)
+
+
+@intrinsic
+def in_pairs(_: Any, columns: Any) -> Any:
+    """A width of at least a vector, with tiles of two vectors whatever it is, so that it needs no compiling."""
+    return WidthType(LANES, 2)(types.int64), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
 def zeros(_: Any, span: Any) -> Any:
     tile = TileType(*span.shape)
     return tile(span), lambda context, builder, signature, args: context.get_value_type(tile)(None)
@@ -183,19 +203,34 @@ def store(_: Any, row: Any, span: Any, tile: Any) -> Any:
     return types.none(row, span, tile), generate
 
 
+def _fetch(builder: Any, address: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    read, keep_close, data = map(cgutils.int32_t, (0, 3, 1))
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), read, keep_close, data])
+
+
 @intrinsic
 def prefetch(_: Any, row: Any, span: Any) -> Any:
     """Start fetching a tile that will be loaded soon."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read, keep_close, data = map(cgutils.int32_t, (0, 3, 1))
         end = builder.gep(args[0], [builder.sub(builder.extract_value(args[1], 1), _INDEX(1))])
         for address in [*_addresses(builder, span, *args), end]:
-            builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), read, keep_close, data])
+            _fetch(builder, address)
 
     return types.none(row, span), generate
+
+
+@intrinsic
+def prefetch_stretch(_: Any, first: Any, count: Any) -> Any:
+    """Start fetching `count` floats. They may lie past a tensor's end, since a prefetch cannot fault."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        with cgutils.for_range_slice(builder, _INDEX(0), args[1], _INDEX(CACHE_LINE)) as (offset, _):
+            _fetch(builder, builder.gep(args[0], [offset]))
+
+    return types.none(first, types.int64), generate
 
 
 @intrinsic

@@ -12,7 +12,7 @@ from torch import Tensor
 from gearflow.ops.buffers import new_floats
 from gearflow.ops.cpu import attention, columns, dense, entrywise, rows, sparse
 from gearflow.ops.cpu.arguments import KEEP_ALL, Mask
-from gearflow.ops.cpu.launch import partials, summed
+from gearflow.ops.cpu.launch import blocks, partials, summed
 from gearflow.ops.cpu.tensors import readable
 from gearflow.ops.sparse import Pattern, Sparse, head_width
 
@@ -52,17 +52,23 @@ def weight_gradient_parts(
 ) -> tuple[Tensor, Tensor | None]:
     """The parts of mask(x)ᵀ gradient, and weightᵀ, which a GPU copies in the same launch."""
     (count, depth), width = x.shape, gradient.shape[1]
-    parts = partials(gradient, depth, width)
-    scratch = None if mask is KEEP_ALL else partials(gradient, dense.STRIP * depth)
-    dense.multiply_transposed(count, width, depth, x, mask, gradient, scratch, parts)
-    return parts, None if weight is None else weight.T.contiguous()
+    body, tail = dense.split(width, depth)
+    shares = len(blocks(count, body))
+    parts, scratch = new_floats(shares, depth, width), new_floats(shares, dense.STRIP, dense.WIDEST_SPAN + 2 * depth)
+    dense.multiply_transposed(count, body, tail, depth, x, mask, gradient, scratch, parts)
+    return parts, None if weight is None else weight.T
 
 
-def _multiply(x: Tensor, before: Mask, weight: Tensor, bias: Tensor | None, relu: bool, after: Mask) -> Tensor:
+def _multiply(
+    x: Tensor, before: Mask, weight: Tensor, bias: Tensor | None, relu: bool, after: Mask, plus: Tensor | None = None
+) -> Tensor:
     count, (depth, width) = x.shape[0], weight.shape
-    out = new_floats(count, width)
-    scratch = None if before is after is KEEP_ALL else partials(out, dense.STRIP * max(depth, width))
-    dense.multiply(count, width, depth, x, before, weight, bias, relu, after, scratch, out)
+    body, tail = dense.split(width, depth)
+    packed, out = new_floats(dense.packed_size(body, depth)), new_floats(count, width)
+    dense.pack_weights(1, body, tail, depth, weight, *weight.stride(), bias, packed)
+    masked = not (before is after is KEEP_ALL)
+    scratch = new_floats(len(blocks(count, body)), dense.STRIP, max(depth, width)) if masked else None
+    dense.multiply(count, body, tail, depth, x, before, packed, bias, relu, after, plus, scratch, out)
     return out
 
 
