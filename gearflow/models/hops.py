@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -12,8 +11,6 @@ from torch import Tensor
 from gearflow.data.on_disk import stretches
 from gearflow.models.topology import Topology
 from gearflow.ops.sparse import Pattern, Sparse
-
-Rows = TypeVar("Rows", Tensor, Sparse, Tensor | Sparse)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +25,10 @@ class Hop(Topology):
 
 def narrowed(graph: Topology) -> list[Hop]:
     """What each graph layer in turn needs of a graph that has a `reach`."""
-    hops = []
+    hops, whole = [], graph.pattern
     for columns, rows in pairwise(reversed(graph.reach)):
         entries = int(graph.adjacency.indptr[rows]) + rows  # each row has its loop too
-        pattern = _corner(graph.pattern, rows, columns, entries)
+        pattern = Pattern((rows, columns), whole.starts[: rows + 1], whole.rows[:entries], whole.columns[:entries])
         hops.append(
             Hop(graph.adjacency, graph.diameter, pattern, graph.loops[:entries], graph.weights[:entries], around=graph)
         )
@@ -45,14 +42,8 @@ def beside_own(graph: Topology, kind: str) -> Sparse:
     return Sparse(pattern, (graph.operator(kind, self_loops=False).values + graph.loops).index_select(0, order))
 
 
-def first_rows(x: Rows, count: int) -> Rows:
-    """A mask drops the same entries of these as it does of x."""
-    if x.shape[0] == count:
-        return x
-    if isinstance(x, Tensor):
-        return x[:count]
-    entries = int(x.pattern.starts[count])
-    return Sparse(_corner(x.pattern, count, x.shape[1], entries), x.values[:entries])
+def first_rows(x: Tensor, count: int) -> Tensor:
+    return x if len(x) == count else x[:count]
 
 
 def in_stretches(graph: Topology, x: Tensor) -> Iterator[tuple[Sparse, Tensor]]:
@@ -69,7 +60,3 @@ def in_stretches(graph: Topology, x: Tensor) -> Iterator[tuple[Sparse, Tensor]]:
         offsets, rows = pattern.starts[first : last + 1] - entries.start, pattern.rows[entries] - first
         values = graph.weights[entries] + graph.loops[entries]
         yield Sparse(Pattern((count, len(read)), offsets, rows, columns), values), read
-
-
-def _corner(pattern: Pattern, rows: int, columns: int, entries: int) -> Pattern:
-    return Pattern((rows, columns), pattern.starts[: rows + 1], pattern.rows[:entries], pattern.columns[:entries])

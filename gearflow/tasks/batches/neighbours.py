@@ -43,9 +43,8 @@ class Neighbours(Pieces):
         examples = self._order.at(step)
         around = self._sampler.around(self._train[examples], self._fan_outs, stream(self._seed, "neighbours", step))
         keys = torch.arange(len(examples), device=self._device)
-        return Batch(self._as_in_whole(around, self._device), keys), torch.tensor(
-            self._truth[examples], device=self._device
-        )
+        truth = torch.tensor(self._truth[examples], device=self._device)
+        return Batch(self._as_in_whole(around, self._device), keys), truth
 
     @cached_property
     def _validation(self) -> Batch | None:
