@@ -73,7 +73,7 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         notes.append(f"columns left out as describing a split: {listed(column.name for column in split_columns)}")
     if like is None:
         features = choose_features(columns, hints, categorical, kept, named("text"))
-        cells, for_tasks = _for_splits([c for c in raw.columns if c not in of_labels], features, labels.known, hints)
+        cells, for_tasks = for_splits([c for c in raw.columns if c not in of_labels], features, labels.known, hints)
         for column in features.encodings:
             if column["name"] in for_tasks["event_times"]:
                 column.pop("usual", None)  # later nodes are expected to lie beyond it
@@ -125,7 +125,7 @@ def _stated_labels(raw: RawGraph, hints: Hints, like: Graph | None) -> list[Colu
     return found
 
 
-def _for_splits(
+def for_splits(
     columns: list[Column], features: Features, labelled: np.ndarray, hints: Hints
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """`Graph.cells`, and the encoding's entries: the kind of each column, and those that date events."""

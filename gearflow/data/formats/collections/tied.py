@@ -10,6 +10,7 @@ import pyarrow as pa
 from gearflow.catalogue.datasets import Dataset
 from gearflow.data.columns import names
 from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, shown, stated, word
+from gearflow.data.columns.encodings import Encoding
 from gearflow.data.formats.collections.union import RawCollection, require_within_graphs, united
 from gearflow.data.formats.layouts.headers import below_header
 from gearflow.data.formats.matching.ids import positions, unique_ids, unknown_id, without_decimals
@@ -49,28 +50,35 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     notes.append(f"'{of_node.name}' ties nodes to graphs, and edges join '{ends[0].name}' and '{ends[1].name}'")
     used = [ids, of_node, node_ids, of_edge, *ends]
     of_graphs, of_nodes, of_edges = (without_row_numbers([c for c in t.columns if c not in used]) for t in tables)
-    first_nodes = np.zeros(len(known), np.int64)
-    first_nodes[membership[::-1]] = np.arange(len(nodes))[::-1]
-    for column in [column for column in of_nodes if _describes_graphs(column, first_nodes[membership], like)]:
-        of_nodes.remove(column)
-        if not called(of_graphs, [word(column.name)]):
-            of_graphs.append(column.take(first_nodes))
-            notes += [] if like else [f"'{column.name}' has one value in each graph, so it is a column of the graphs"]
-    raw = RawCollection(
-        _whole(ids), membership, source, target, of_graphs, of_nodes, of_edges, guesses=guesses, notes=notes
-    )
+    raw = RawCollection(_whole(ids), membership, source, target, of_graphs, of_nodes, of_edges, (), guesses, notes)
+    raw.paths = dataset.files
+    _move_facts_of_graphs(raw, of_nodes, membership, like.encoding["features"] if like else None)
+    _move_facts_of_graphs(raw, of_edges, membership[source], like.encoding["edge_features"] if like else None)
     return united(raw, dataset.hints, like)
 
 
-def _describes_graphs(column: Column, first_of_graph: np.ndarray, like: Graph | None) -> bool:
-    """Whether a column of the nodes only repeats a fact of their graph, which may well be its label."""
-    if like:
-        return all(word(column.name) != word(known["name"]) for known in like.encoding["features"])
-    if column.is_nested:
-        return False
-    codes = np.asarray(column.text().dictionary_encode().indices)
-    # Lone nodes show nothing.
-    return bool(codes.any() and (codes == codes[first_of_graph]).all() and (np.bincount(first_of_graph) > 1).sum() > 1)
+def _move_facts_of_graphs(
+    raw: RawCollection, columns: list[Column], graph_of_row: np.ndarray, before: Sequence[Encoding] | None
+) -> None:
+    """A column that has one value in each graph describes the graphs, and may well be their label.
+
+    In a newer collection those stay that were features `before`, whatever their values.
+    """
+    first_row = np.full(len(raw.ids.rows), -1)
+    first_row[graph_of_row[::-1]] = np.arange(len(graph_of_row))[::-1]
+    is_evidence = (np.bincount(graph_of_row) > 1).sum() > 1  # graphs of one row show nothing
+    for column in [column for column in columns if not column.is_nested]:
+        repeats = called(raw.of_graphs, [word(column.name)])
+        if before is None:
+            codes = np.asarray(column.text().dictionary_encode().indices)
+            if not ((repeats or (is_evidence and codes.any())) and (codes == codes[first_row[graph_of_row]]).all()):
+                continue
+            raw.notes.append(f"'{column.name}' of {column.path.name} has one value in each graph, and describes it")
+        elif word(column.name) in (word(known["name"]) for known in before):
+            continue
+        columns.remove(column)
+        if not repeats:
+            raw.of_graphs.append(column.take(first_row))
 
 
 def without_row_numbers(columns: Sequence[Column]) -> list[Column]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gearflow.catalogue.datasets import Dataset
+from gearflow.catalogue.datasets import Dataset, stated_label_type
 from gearflow.catalogue.tu_layout import tu_files
 from gearflow.data.columns.column import Column, Hints, first
 from gearflow.data.columns.numbers import as_numbers
@@ -55,7 +55,9 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
         categorical=[*node_labels, *edge_labels],
         guesses={"label": classes[0].name} if len(classes) == 1 else {},
     )
-    return united(raw, {"unlabelled": [], **hints}, like)  # -1 is a class in many of these sets
+    are_amounts = not classes or "attribute" in str(hints.get("label", "")).casefold()
+    label_type = stated_label_type(hints) or ("number" if are_amounts else "class")
+    return united(raw, {"unlabelled": [], **hints, "label_type": label_type}, like)  # -1 is a class in many sets
 
 
 def _columns(path: Path, name: str, hints: Hints, width: int | None = None) -> list[Column]:

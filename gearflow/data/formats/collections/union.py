@@ -1,15 +1,16 @@
 """From what any reader found of a collection to one Graph: the disjoint union of its members."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from gearflow.catalogue.limits import MAX_ENTRIES
 from gearflow.data.columns import names
-from gearflow.data.columns.assemble import _for_splits
-from gearflow.data.columns.column import Ambiguous, Column, Hints, called, first, listed, setting, stated, word
+from gearflow.data.columns.assemble import for_splits
+from gearflow.data.columns.column import Ambiguous, Column, Hints, called, first, listed, setting, stated
 from gearflow.data.columns.encodings import encode
 from gearflow.data.columns.features import Features, choose_features, features_like
 from gearflow.data.columns.label_types import named_labels, read_labels
@@ -41,6 +42,8 @@ class RawCollection:
     """Those that the format defines to be categories."""
     guesses: dict[str, str | bool] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    paths: Mapping[str, Path] = field(default_factory=dict)
+    """The files of `nodes` and `edges`, where they have their own."""
 
 
 def require_within_graphs(membership: np.ndarray, source: np.ndarray, target: np.ndarray, end: Column) -> None:
@@ -51,58 +54,26 @@ def require_within_graphs(membership: np.ndarray, source: np.ndarray, target: np
 def united(raw: RawCollection, hints: Hints, like: Graph | None) -> Graph:
     raw = _by_graph(raw)
     adjacency, edge_notes = undirected(len(raw.membership), raw.source, raw.target)
-    everything = [*raw.of_graphs, *raw.of_nodes, *raw.of_edges]
-
-    def named(key: str) -> set[Column]:
-        """A name that several tables have means the column in each."""
-        found = {stated(everything, key, name, raw.ids.path).name for name in hints.get(key, ()) if like is None}
-        return {column for column in everything if column.name in found}
-
-    ignored, categorical, kept, texts = map(named, ("ignore", "categorical", "keep", "text"))
-    splits, split_columns = read_splits([c for c in raw.of_graphs if c not in ignored | kept | categorical])
+    named = _Named(raw, hints, like)
+    splits, split_columns = read_splits(named.apart(raw.of_graphs, "ignore", "keep", "categorical"))
     others = [column for column in raw.of_graphs if column not in split_columns]
-    of_labels = _labels(raw, [column for column in others if column not in ignored | kept | texts], hints, like)
-    labels = read_labels(of_labels, len(raw.ids.rows), hints, like, categorical)
+    of_labels = _labels(raw, named.apart(others, "ignore", "keep", "text"), hints, like)
+    labels = read_labels(of_labels, len(raw.ids.rows), hints, like, named.among(of_labels, "categorical"))
     others = [column for column in others if column not in of_labels]
-    notes = [*raw.notes, *edge_notes, *labels.notes]
-    label_words = {word(column.name) for column in of_labels}
 
-    def features(columns: Sequence[Column], key: str) -> Features:
-        if like:
-            return features_like(columns, like.encoding[key], hints, columns[0] if columns else raw.ids)
-        # A table that was joined from two may repeat each graph's label beside its nodes.
-        if copies := [c.name for c in columns if word(c.name) in label_words and c.name not in _names(kept)]:
-            notes.append(f"column of {columns[0].path} left out, since it is named as the labels are: {listed(copies)}")
-        columns = [column for column in columns if column.name not in {*_names(ignored), *copies}]
-
-        def among(flagged: Collection[Column]) -> set[Column]:
-            return {column for column in columns if column.name in _names(flagged)}
-
-        defined = among(raw.categorical)
-        found = choose_features(columns, hints, among(categorical) | defined, among(kept) | defined, among(texts))
-        for encoding in found.encodings:
-            encoding["examined"] = False  # a node or an edge has no label to give away
-        return found
-
-    wanted = {each["name"] for each in like.encoding["features"]} if like else _names(kept | categorical | texts)
-    shared = [column for column in others if _OF_THE_GRAPH.format(column.name) in wanted]
-    if unused := [column.name for column in others if column not in shared and like is None]:
-        notes.append(f"columns of the graphs not used (list one under `keep` to use it): {listed(unused)}")
-    spread = [replace(_rows(column, raw.membership), name=_OF_THE_GRAPH.format(column.name)) for column in shared]
-    degrees = Column(_DEGREES, _degree_features(adjacency), raw.ids.path, np.arange(adjacency.shape[0]))
-    of_nodes = features([*raw.of_nodes, *spread, *([degrees] if like else [])], "features")
-    if like is None and not {each["name"] for each in of_nodes.encodings} & {c.name for c in raw.of_nodes}:
-        of_nodes.add(_DEGREES, encode(degrees, hints, categorical=False, kept=True), indicator=False)
-        notes.append("the nodes have no features, so each gets a 1, its degree and that of its neighbours")
+    of_nodes = _node_features(raw, others, adjacency, named, like)
     matrix, empty_cells = of_nodes.matrix()
-
     rows, row_of_entry = _listed_pairs(adjacency, raw.source, raw.target)
-    if len(rows):
-        of_edges = features([_rows(column, rows) for column in raw.of_edges], "edge_features")
-    else:
+    edge_columns = [_rows(column, rows) for column in raw.of_edges]
+    if not len(rows):
         of_edges = Features(names=like.encoding["edge_feature_names"] if like else [])
+    elif like:
+        where = replace(raw.ids, path=raw.paths.get("edges", raw.ids.path))
+        of_edges = features_like(edge_columns, like.encoding["edge_features"], hints, where)
+    else:
+        of_edges = named.features(edge_columns)
 
-    cells, for_tasks = _for_splits([] if like else others, Features(), labels.known, hints)
+    cells, for_tasks = for_splits([] if like else others, Features(), labels.known, hints)
     return Graph(
         adjacency,
         matrix,
@@ -111,7 +82,7 @@ def united(raw: RawCollection, hints: Hints, like: Graph | None) -> Graph:
         raw.ids.text().to_pylist(),
         of_nodes.names,
         splits=splits,
-        notes=[*notes, *of_nodes.notes, *(f"edges: {note}" for note in of_edges.notes)],
+        notes=[*raw.notes, *edge_notes, *labels.notes, *of_nodes.notes, *(f"edges: {note}" for note in of_edges.notes)],
         structural=[each["name"] for each in of_nodes.encodings] == [_DEGREES],
         uneven=uneven(matrix, empty_cells),
         empty_cells=empty_cells,
@@ -131,9 +102,53 @@ def united(raw: RawCollection, hints: Hints, like: Graph | None) -> Graph:
     )
 
 
-def _names(columns: Collection[Column]) -> set[str]:
-    """With the names that columns of the graphs have once their nodes carry them."""
-    return {name for column in columns for name in (column.name, _OF_THE_GRAPH.format(column.name))}
+class _Named:
+    """The columns that the spec lists under each key. A name that several tables have means the column in each."""
+
+    def __init__(self, raw: RawCollection, hints: Hints, like: Graph | None) -> None:
+        self.hints, self._names = hints, {}
+        everything = [*raw.of_graphs, *raw.of_nodes, *raw.of_edges]
+        for key in ("ignore", "categorical", "keep", "text"):
+            found = {stated(everything, key, name, raw.ids.path).name for name in hints.get(key, ()) if like is None}
+            self._names[key] = found | set(map(_OF_THE_GRAPH.format, found))
+        for key in ("categorical", "keep"):
+            self._names[key] |= {column.name for column in raw.categorical}
+
+    def among(self, columns: Sequence[Column], *keys: str) -> list[Column]:
+        return [column for column in columns if any(column.name in self._names[key] for key in keys)]
+
+    def apart(self, columns: Sequence[Column], *keys: str) -> list[Column]:
+        return [column for column in columns if not self.among([column], *keys)]
+
+    def features(self, columns: Sequence[Column]) -> Features:
+        listed_under = (self.among(columns, key) for key in ("categorical", "keep", "text"))
+        found = choose_features(self.apart(columns, "ignore"), self.hints, *listed_under)
+        for encoding in found.encodings:
+            encoding["examined"] = False  # a node or an edge has no label to give away
+        return found
+
+
+def _node_features(
+    raw: RawCollection, of_graphs: list[Column], adjacency: csr_array, named: _Named, like: Graph | None
+) -> Features:
+    """From the nodes' columns or else their degrees, and from those columns of their graphs that the spec asks for."""
+    if like:
+        before = {known["name"] for known in like.encoding["features"]}
+        asked = [column for column in of_graphs if _OF_THE_GRAPH.format(column.name) in before]
+    else:
+        asked = named.among(of_graphs, "keep", "categorical", "text")
+    spread = [replace(_rows(column, raw.membership), name=_OF_THE_GRAPH.format(column.name)) for column in asked]
+    degrees = Column(_DEGREES, _degree_features(adjacency), raw.ids.path, np.arange(adjacency.shape[0]))
+    if like:
+        where = replace(raw.ids, path=raw.paths.get("nodes", raw.ids.path))
+        return features_like([degrees, *raw.of_nodes, *spread], like.encoding["features"], named.hints, where)
+    features = named.features([*raw.of_nodes, *spread])
+    if not {known["name"] for known in features.encodings} & {column.name for column in raw.of_nodes}:
+        features.add(_DEGREES, encode(degrees, {}, categorical=False, kept=True), indicator=False)
+        features.notes.append("the nodes have no features, so each gets a 1, its degree and that of its neighbours")
+    if unused := [column.name for column in of_graphs if column not in asked]:
+        features.notes.append(f"columns of the graphs not used (list one under `keep` to use it): {listed(unused)}")
+    return features
 
 
 def _by_graph(raw: RawCollection) -> RawCollection:

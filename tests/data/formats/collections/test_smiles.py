@@ -13,6 +13,7 @@ from tests.fixtures.collections import read, write_tu
 
 Chem = pytest.importorskip("rdkit.Chem")
 
+MEASURED = "measured log solubility in mols per litre"
 MOLECULES = ["CCO", "C", "[Na+].[Cl-]", "c1ccccc1/C=C/C#N", "N[C@@H](C)C(=O)O"]
 
 
@@ -89,7 +90,8 @@ def test_a_repeated_molecule_stays_on_one_side(tmp_path, split):
 def test_scaffolds_are_rdkits_and_never_straddle_and_the_ringless_train(tmp_path, public_data):
     from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 
-    graph = read(tmp_path, graphs=public_data / "esol" / "delaney-processed.csv", label="Minimum Degree")
+    graph = read(tmp_path, graphs=public_data / "esol" / "delaney-processed.csv", label=MEASURED)
+    assert (graph.label_type, round(graph.labels.mean(), 3), len(set(graph.molecules))) == ("number", -3.05, 1117)
     scaffolds = np.array([MurckoScaffoldSmiles(smiles) for smiles in graph.ids])
     assert len(set(zip(scaffolds, graph.scaffolds, strict=True))) == len(set(scaffolds)) == len(set(graph.scaffolds))
     tested = []

@@ -48,6 +48,11 @@ def test_other_forms_give_the_same_graph(tmp_path, changes):
     np.testing.assert_array_equal(graph.edge_features, usual.edge_features)
 
 
+def test_a_label_of_each_node_is_a_feature(tmp_path):
+    graph = read(tmp_path, **TABLES | {"nodes": TABLES["nodes"].replace("size", "label")})
+    assert (graph.feature_names, graph.labels.tolist()) == (["label"], [1, 0, 1])
+
+
 def test_columns_of_the_graphs_are_features_only_if_named_and_may_split(tmp_path):
     graph = read(tmp_path, **TABLES, keep=["dose"])
     assert dense(graph.features)[:, 1].tolist() == [5, 5, 5, 7, 7, 9]

@@ -68,6 +68,15 @@ def test_faults_name_their_place(tmp_path, changes, message):
         read(tmp_path, tu=write_tu(tmp_path / "set", **changes))
 
 
+def test_attributes_of_graphs_are_numbers_although_they_are_whole(tmp_path):
+    folder = write_tu(tmp_path / "set", graph_attributes="2\n-1\n2\n")
+    assert read(tmp_path, tu=folder).label_type == "class"
+    assert read(tmp_path, tu=folder, label="graph attribute").label_type == "number"
+    (folder / "T_graph_labels.txt").unlink()
+    graph = read(tmp_path, tu=folder)
+    assert (graph.label_type, graph.labels.tolist()) == ("number", [2, -1, 2])
+
+
 def test_two_sets_in_one_folder_are_refused(tmp_path):
     (write_tu(tmp_path / "set") / "U_A.txt").write_text("1, 2\n")
     with pytest.raises(InputError, match="several collections"):
