@@ -13,12 +13,12 @@ from gearflow.data.features.selection import Selection
 from gearflow.data.graph import Graph
 from gearflow.data.matrices import Matrix
 from gearflow.tasks.directions import along_edges, with_degrees
-from gearflow.tasks.seams import View
+from gearflow.tasks.seams import Target, View
 from gearflow.tasks.splits import column_named, meaning, split_nodes
 
 
 class Fit:
-    """The choice and scaling of the features, and the order of the classes, under one seed's split of `graph`."""
+    """The choice and scaling of the features, and the target, under one seed's split of `graph`."""
 
     def __init__(self, graph: Graph, data: Data, seed: int) -> None:
         self._graph, self._data, self._seed = graph, data, seed
@@ -27,10 +27,10 @@ class Fit:
         if data.inductive:
             seen, self._validated, self.diameter = part("sight", "inductive")(seen, data.split, seed)
 
-        self.selection = self.class_order = None
+        train = split_nodes(graph, data.split, seed)[0]
+        self.target: Target = part("target", graph.label_type).fitted(graph, train)
+        self.selection = None
         if graph.fit_by_task:
-            train = split_nodes(graph, data.split, seed)[0]
-            self.class_order = _class_order(graph, train)
             if seen.in_whole is not None:
                 train = np.searchsorted(seen.in_whole, train)
             self.selection = select(seen, train, replace(data, split=meaning(graph, data.split)))
@@ -47,9 +47,6 @@ class Fit:
         if not self._data.inductive:
             return {}
         return {"train": self._view(*self._seen), "val": self._view(self._validated, self._features(self._validated))}
-
-    def renumbered(self, labels: np.ndarray) -> np.ndarray:
-        return labels if self.class_order is None else np.append(np.argsort(self.class_order), -1)[labels]
 
     def _features(self, graph: Graph) -> Matrix:
         whole = None if graph.in_whole is None else self._graph.nodes
@@ -79,15 +76,3 @@ def select(graph: Graph, train: np.ndarray, data: Data) -> Selection:
     form = {} if isinstance(split, str) else split
     group, time = (column_named(graph, form[key]) if key in form else None for key in ("group", "time"))
     return Selection(graph, train, group, time, clip=data.scaling in ("auto", "standard"))
-
-
-def _class_order(graph: Graph, train: np.ndarray) -> np.ndarray:
-    """By their training nodes, the largest first, and between equals by the earliest. So no name counts.
-
-    Of two classes the second is the positive one: the rarer, unless the dataset says which.
-    """
-    if (positive := graph.encoding["positive"]) is not None:
-        return np.array([1 - positive, positive])
-    in_turn = np.concatenate([graph.labels[train], graph.labels[graph.labels >= 0], np.arange(graph.classes)])
-    earliest = np.unique(in_turn, return_index=True)[1]
-    return np.lexsort((earliest, -np.bincount(graph.labels[train], minlength=graph.classes)))

@@ -29,7 +29,7 @@ class NodeTask(Task):
     features: Matrix
     """Finite float32, one row a node."""
     labels: np.ndarray
-    """int64 numbers of the target's outputs, -1 where unknown."""
+    """The graph's, in the terms of the target's outputs."""
     classes: int
     train: np.ndarray
     """Sorted int64 node numbers, as are `validation` and `test`."""
@@ -41,8 +41,8 @@ class NodeTask(Task):
     label_type: str = "class"
     noisy_labels: np.ndarray | None = None
     """Under `label_noise`, what the training nodes are said to be."""
-    class_order: np.ndarray | None = None
-    """The graph's class of each output, if that is not its own number."""
+    target_fit: Mapping[str, Any] = field(default_factory=dict)
+    """The target's fields, as the training labels set them."""
     kept_features: np.ndarray | None = None
     """The features' positions among the graph's, if it selects. Empty where structural ones stand in."""
     views: Mapping[str, View] = field(default_factory=dict)
@@ -57,14 +57,14 @@ class NodeTask(Task):
 
     @classmethod
     def unsplit(cls, graph: Graph, settings: Settings, seed: int, diameter: int) -> Self:
-        known, none = np.flatnonzero(graph.labels >= 0), np.empty(0, np.int64)
+        known, none = np.flatnonzero(graph.labelled), np.empty(0, np.int64)
         return cls._of(graph, settings, seed, diameter, known, none, none)
 
     @classmethod
     def _of(cls, graph: Graph, settings: Settings, seed: int, diameter: int, *parts: np.ndarray) -> Self:
         data, (train, validation, test), noisy = settings.data, parts, None
         fit = Fit(graph.older or graph, data, seed)
-        labels = fit.renumbered(graph.labels)
+        labels = fit.target.truth_of(graph.labels)
         if data.label_noise:
             noisy = part("noise", "labels")(labels[train], graph.classes, data.label_noise, seed)
         adjacency, features = fit.applied(graph)
@@ -75,7 +75,8 @@ class NodeTask(Task):
             *labelled,
             diameter=fit.diameter or diameter,
             noisy_labels=noisy,
-            class_order=fit.class_order,
+            label_type=graph.label_type,
+            target_fit=vars(fit.target),
             kept_features=fit.selection.kept if fit.selection else None,
             views=fit.views() if len(validation) else {},
             left_out=", ".join(fit.selection.leaks) if fit.selection else "",
@@ -87,8 +88,7 @@ class NodeTask(Task):
 
     @property
     def target(self) -> Target:
-        target = part("target", self.label_type)(self.classes)
-        return target if self.class_order is None else replace(target, order=self.class_order)
+        return part("target", self.label_type)(**{"outputs": self.classes, **self.target_fit})
 
     def examples(self, part: SplitPart) -> Examples:
         if part == "train" and self.noisy_labels is not None:

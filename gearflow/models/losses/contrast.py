@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gearflow.catalogue.settings import Settings
+from gearflow.data.graph import label_type_of
 from gearflow.data.matrices import canonical
 from gearflow.models.dense import Dense
 from gearflow.models.draws import drawn
@@ -86,12 +87,13 @@ class PairSampler:
             self.adjacency = canonical(self.adjacency + self.adjacency.T)
         self.pattern, self.degrees = Pattern.of(self.adjacency), np.diff(self.adjacency.indptr)
         # Each centre is drawn from its own stretch of the pool.
-        if settings.contrastive.contrast_from == "train":
+        from_train = settings.contrastive.contrast_from == "train"
+        if from_train and label_type_of(inputs.train_labels) == "class":
             self.pool = inputs.train[np.argsort(inputs.train_labels, kind="stable")]
             sizes = np.unique(inputs.train_labels, return_counts=True)[1]
             stretches = np.stack([sizes.cumsum() - sizes, sizes])
         else:
-            self.pool = np.arange(inputs.graph.nodes)
+            self.pool = inputs.train if from_train else np.arange(inputs.graph.nodes)
             stretches = np.tile([[0], [len(self.pool)]], classes)
         self.starts, self.sizes = stretches.repeat(settings.contrastive.contrast_centres, axis=1)
         self.neighbours = np.append(self.adjacency.indices, 0)  # so that a last node without edges may draw too
