@@ -55,7 +55,8 @@ def explain(
 
 
 def _neighbours(probes: Sequence[Probe], graph: Graph, node: int) -> Iterator[str]:
-    neighbours = np.unique(np.concatenate([probe.member.task.adjacency[[node]].indices for probe in probes]))
+    edges = [probe.member.task.adjacency for probe in probes]
+    neighbours = np.unique(np.concatenate([(each[[node]] + each[:, [node]].T).indices for each in edges]))
     if not len(neighbours):
         yield "  It has no neighbours."
         return

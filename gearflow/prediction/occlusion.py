@@ -36,7 +36,9 @@ class Probe:
         self._pool = task.features[np.random.default_rng(0).permutation(count)[:_DONORS]]
         self.intact = float(member.probabilities(np.array([node]))[0, column])
         if count > NEAREST:
-            self._look_at(np.sort(breadth_first_order(task.adjacency, node, return_predecessors=False)[:NEAREST]))
+            directed = member.run.settings.data.directed  # a symmetric matrix needs no transpose
+            by_distance = breadth_first_order(task.adjacency, node, not directed, return_predecessors=False)
+            self._look_at(np.sort(by_distance[:NEAREST]))
             with suppress(Exception):  # a plug-in may have a parameter for each node
                 if abs((near := self._probability(self._task)) - self.intact) <= _TOLERANCE:
                     self.intact = near

@@ -89,7 +89,8 @@ def influence_by_hops(learner: Learner, nodes: np.ndarray) -> list[float] | None
     if not embedding.requires_grad:
         return None
     shares = []
-    for node, hops in zip(nodes, shortest_path(inputs.graph.adjacency, unweighted=True, indices=nodes), strict=True):
+    distances = shortest_path(inputs.graph.adjacency, directed=False, unweighted=True, indices=nodes)
+    for node, hops in zip(nodes, distances, strict=True):
         (gradient,) = torch.autograd.grad(embedding[node].sum(), shift, retain_graph=True, materialize_grads=True)
         reached = np.isfinite(hops)
         by_hops = np.bincount(hops[reached].astype(np.int64), gradient.abs().numpy().ravel()[reached])

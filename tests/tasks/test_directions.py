@@ -102,3 +102,16 @@ def test_a_graph_that_was_stored_without_directions_is_read_again_only_for_them(
     tasks.of(identifier.planned(study.runs[0], source))
     assert source.graph_file.read_bytes() == stored
     assert arcs_of(tasks.of(identifier.planned(study.runs[1], source)).adjacency) == ARCS
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[{use: sage, aggregation: symmetric}]\ndirected: [false, true]", "no node would hear"),
+        ("[dirgnn]\nbatching: neighbours", "only the edges that reach a node"),
+        ("[{use: dirgnn, aggregation: max}]", "only those two forms"),
+    ],
+)
+def test_what_would_lose_messages_is_refused(faults, text, words):
+    (fault,) = faults(f"datasets: [digits]\nmodels: {text}")
+    assert words in fault

@@ -26,6 +26,11 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
     return assemble(raw if like else without_bookkeeping(raw, hints), hints, like)
 
 
+def is_whole_graph(path: Path) -> bool:
+    """Whether its name is that of a file for the key `file`."""
+    return kind(path) in (*_WHOLE_GRAPH, ".xlsx")
+
+
 def _raw(files: Mapping[str, Path], hints: Hints, like: Graph | None) -> RawGraph:
     if "file" not in files:
         return read_tables(files, hints, like)

@@ -34,6 +34,12 @@ def _period(graph: Builtin | None, every: int, span: int) -> str | None:
     return "a skip on every second layer must span two. Set `skip_span: 2`." if every > span else None
 
 
+def _heard(graph: Builtin | None, directed: bool, backbone: str, aggregation: str) -> str | None:
+    if directed and backbone in ("sage", "set-pooling") and aggregation == "symmetric":
+        return "no node would hear from one that no edge reaches. Use `aggregation: mean`."
+    return None
+
+
 def _reversible(graph: Builtin | None, groups: int) -> str | None:
     return "each group is rebuilt from the others, so RevGCN needs at least 2." if groups < 2 else None
 
@@ -81,7 +87,11 @@ def _split(graph: Builtin | None, split: Any) -> str | None:
 EVERYWHERE = (Conflict(("split",), _split),)
 ABOUT_THE_GRAPH = {"select_by", *(name for conflict in EVERYWHERE for name in conflict.options)}
 BY_ARCHITECTURE = {
-    "stack": (_divides("heads"), Conflict(("skip_every", "skip_span"), _period)),
+    "stack": (
+        _divides("heads"),
+        Conflict(("skip_every", "skip_span"), _period),
+        Conflict(("directed", "backbone", "aggregation"), _heard),
+    ),
     "revgcn": (_divides("groups"), Conflict(("groups",), _reversible)),
     "egnn": (Conflict(("energy_floor", "initial_weight"), _energy),),
 }
