@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,24 +27,25 @@ FOLDER = PREPARED / "transformed"
 
 def with_transforms(task: Any, settings: Settings, seed: int) -> Any:
     """The task with its edges and features transformed."""
-    return with_each_graph(task, lambda adjacency, features: _transformed(adjacency, features, settings, seed))
+    return with_each_graph(task, partial(_transformed, settings=settings, seed=seed, sizes=task.sizes))
 
 
-def _transformed(adjacency: csr_array, features: Matrix, settings: Settings, seed: int) -> Transformed:
+def _transformed(
+    adjacency: csr_array, features: Matrix, settings: Settings, seed: int, sizes: np.ndarray | None
+) -> Transformed:
     """A result that drew random numbers serves only its own seed."""
     transforms, directed = settings.data.transforms, settings.data.directed
     options = {"transforms": transforms}
     code = Identifier().transforms_code(options)
-    key = digest(
-        [_content(adjacency), _content(features), nameless(options), code, *(["directed"] if directed else [])]
-    )
+    form = ["directed"] if directed else [] if sizes is None else sizes.tolist()
+    key = digest([_content(adjacency), _content(features), nameless(options), code, *form])
     for_all, for_seed = FOLDER / f"{key}.npz", FOLDER / f"{key}.{seed}.npz"
     FOLDER.mkdir(parents=True, exist_ok=True)
     with FileLock(FOLDER / f"{key}.lock"):
         result = _stored(for_all) or _stored(for_seed)
         if result is None:
             with running_on("cpu", threads=1):
-                result = transformed(adjacency, features, transforms, seed, directed)
+                result = transformed(adjacency, features, transforms, seed, directed, sizes)
             if Identifier().transforms_code(options) != code:
                 raise Edited("the code of a transform, or a file of it, changed while it ran. Run again.")
             storage.save(result, for_seed if result.drew else for_all)

@@ -3,19 +3,20 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 import torch
 from numpy.random import default_rng
-from scipy.sparse import csr_array
+from scipy.sparse import block_diag, csr_array
 from torch import Tensor
 from torch_geometric.data import Data
 
 from gearflow.common.seeds import stream
 from gearflow.data.edges import edge_matrices, incoming
-from gearflow.data.matrices import Matrix, dense, side_by_side
+from gearflow.data.matrices import Matrix, canonical, compact, dense, side_by_side
 from gearflow.errors import InputError
 from gearflow.plugins import loading
 from gearflow.tasks.generators import generator_states
@@ -32,9 +33,17 @@ class Transformed:
 
 
 def transformed(
-    adjacency: csr_array, features: Matrix, transforms: Sequence[Mapping[str, Any]], seed: int, directed: bool = False
+    adjacency: csr_array,
+    features: Matrix,
+    transforms: Sequence[Mapping[str, Any]],
+    seed: int,
+    directed: bool = False,
+    sizes: np.ndarray | None = None,
 ) -> Transformed:
-    """Each transform gets the result of the one before."""
+    """Each transform gets the result of the one before. Graphs of these `sizes`, side by side, go one at a time."""
+    if sizes is not None:
+        graphs = starmap(slice, pairwise(np.append(0, sizes.cumsum())))
+        return _united([transformed(adjacency[each, each], features[each], transforms, seed) for each in graphs])
     drew = False
     for place, entry in enumerate(transforms):
         name = entry["use"].rpartition(":")[2]
@@ -55,6 +64,18 @@ def transformed(
         except ValueError as error:
             raise InputError(f"transform {name} {error}") from None
     return Transformed(adjacency, features, drew)
+
+
+def _united(graphs: list[Transformed]) -> Transformed:
+    widths = [graph.features.shape[1] for graph in graphs]
+    if min(widths) != max(widths):
+        raise InputError(
+            f"the transforms give one graph {min(widths)} features and another {max(widths)}. Make them give all the "
+            "same number."
+        )
+    adjacency = canonical(block_diag([graph.adjacency for graph in graphs], format="csr"))
+    features = compact(np.concatenate([dense(graph.features) for graph in graphs]))
+    return Transformed(adjacency, features, any(graph.drew for graph in graphs))
 
 
 def _seed_generators(seed: int) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """A collection of graphs, split by graph."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -36,8 +37,8 @@ class GraphTask(NodeTask):
             features = np.pad(_scaled_edge_features(graph, settings, seed), ((1, 0), (0, 0)))
             task = replace(task, edge_features=features, edge_rows=rows)
         if data.transforms:
-            apply = part("transforms", "applied")
-            return with_each_graph(task, lambda edges, features: apply(edges, features, data.transforms, seed, sizes))
+            apply = partial(part("transforms", "applied"), transforms=data.transforms, seed=seed, sizes=sizes)
+            return with_each_graph(task, apply)
         return task
 
     @property
