@@ -30,6 +30,8 @@ class Fit:
         train = split_nodes(graph, data.split, seed)[0]
         self.target: Target = part("target", graph.label_type).fitted(graph, train)
         self.selection = None
+        if graph.membership is not None:  # its labels, and the columns that its split goes by, are no node's
+            seen, train, data = _nodes_of(graph, train), train[:0], replace(data, split="random")
         if graph.fit_by_task:
             if seen.in_whole is not None:
                 train = np.searchsorted(seen.in_whole, train)
@@ -69,6 +71,14 @@ class Fit:
             return replace(graph, adjacency=rewired(graph.adjacency, share, self._seed), arcs=None)
         arcs = rewired(graph.arcs, share, self._seed, directed=True)
         return replace(graph, adjacency=undirected(graph.nodes, *arcs.nonzero(), arcs.data)[0], arcs=arcs)
+
+
+def _nodes_of(collection: Graph, graphs: np.ndarray) -> Graph:
+    """These graphs as one, without labels."""
+    assert collection.membership is not None
+    count, nodes = collection.nodes, np.flatnonzero(np.isin(collection.membership, graphs))
+    unlabelled = replace(collection, labels=np.full(count, -1), label_type="class", ids=[""] * count, cells={})
+    return replace(unlabelled, membership=None, edge_features=None).part(nodes)
 
 
 def select(graph: Graph, train: np.ndarray, data: Data) -> Selection:
