@@ -26,7 +26,7 @@ from gearflow.runs.search import search
 from gearflow.tasks.transforms import transformed
 from gearflow.training.diagnostics import diagnose
 from gearflow.training.loop import train
-from tools import collection_probes, graph_task_probes
+from tools import collection_probes, graph_task_probes, link_probes
 from tools.layer_probes import layer_values
 
 NODES = 60
@@ -202,8 +202,9 @@ def _geargnn() -> list[float]:
 
 def _variations() -> Iterator[dict[str, Any]]:
     yield {}
+    elsewhere = ("stack", "gcn", "adam", "plugin", "gae", "ncn", "heuristic")
     for slot in ("architecture", "backbone", "norm", "skip", "readout", "optimizer", "fill"):
-        yield from ({slot: name} for name in choices(slot) if name not in ("stack", "gcn", "adam", "plugin"))
+        yield from ({slot: name} for name in choices(slot) if name not in elsewhere)
     yield from ({"scaling": method, "missing": 0.3} for method in PARTS["scaling"])
     yield from ({"aggregation": kind} for kind in ("sum", "mean", "max", "min"))
     yield from ({"backbone": "gat", "heads": 2, "output_heads": 2, "attention": kind} for kind in ("bilinear", "mlp"))
@@ -249,6 +250,10 @@ def probes() -> dict[str, Probe]:
     for each in graph_task_probes.variations():
         settings = _settings(task="graphs", batch_size=8, **each)
         found[f"graphs {_named(each)}"] = Probe(parts_used(settings), partial(graph_task_probes.losses, settings))
+    for each in link_probes.VARIATIONS:
+        settings = link_probes.link_settings(each)
+        measure = partial(link_probes.link_values, settings, graph())
+        found[f"links {_named(each)}"] = Probe([("reader", "files"), *parts_used(settings)], measure)
     found["a plug-in"] = trained(architecture="plugin", use=f"{PLUG_INS}:Net")
     interface = [("interface", name) for name in ("edge attributes", "labels and epoch", "parameter groups")]
     found["a whole method"] = trained(

@@ -1,7 +1,7 @@
 """The built-in datasets: where their files are, and how large they are. Quick to import."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -208,6 +208,10 @@ def is_collection(dataset: Dataset) -> bool | None:
     return "tu" in dataset.files or "graphs" in dataset.files
 
 
+def lacks_labels(dataset: Dataset) -> bool:
+    return dataset.files.keys() == {"edges"} or dataset.hints.get("label") is False
+
+
 def task_fault(task: str, collection: bool | None) -> str | None:
     """Why a dataset, which is a collection or not or is not yet known to be, cannot have this task."""
     if collection is None or collection == (task == "graphs"):
@@ -226,5 +230,16 @@ def stated_label_type(hints: Mapping[str, Any]) -> str | None:
 def implied(dataset: Dataset) -> dict[str, Any]:
     """What a dataset's entry says before its files are read: its `label_type`, and its own defaults of options."""
     label_type = "class" if dataset.builtin else stated_label_type(dataset.hints)
-    values = {"label_type": label_type, "task": "graphs" if is_collection(dataset) else None}
+    task = "graphs" if is_collection(dataset) else "links" if lacks_labels(dataset) else None
+    values = {"label_type": label_type, "task": task}
     return {key: value for key, value in values.items() if value}
+
+
+def for_links(dataset: Dataset) -> Dataset:
+    """The dataset as it is read under `task: links`. A column that it states as the label is left out."""
+    if dataset.builtin:
+        return dataset
+    hints = {**dataset.hints, "label": False}
+    if label := dataset.hints.get("label"):
+        hints["ignore"] = [*hints.get("ignore", ()), *(label if isinstance(label, list) else [label])]
+    return replace(dataset, hints=hints)

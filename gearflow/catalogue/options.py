@@ -14,7 +14,7 @@ from gearflow.catalogue.metrics import AUTO, METRICS, TARGETS, settled
 from gearflow.catalogue.parts import choices
 
 STACK = ("stack",)
-HIDDEN = ("stack", "gcnii", "egnn", "revgcn", "appnp", "plugin")
+HIDDEN = ("stack", "gcnii", "egnn", "revgcn", "appnp", "gae", "ncn", "plugin")
 DESCENDING = (*HIDDEN, "sgc")
 """Those that an optimiser trains."""
 BOOSTING = ("boosting",)
@@ -39,6 +39,10 @@ GEAR = one_of("skip", "gear")
 CONTRAST = positive("contrast_weight")
 SELF_TRAINED = positive("self_training")
 IN_BATCHES = Needs("batching", lambda kind: kind != "full", "`batching` is not full, or `task` is not nodes", "nodes")
+LINKS = one_of("task", "links")
+DEEP_DECODER = one_of("decoder", "mlp", "ncn")
+NCN = one_of("decoder", "ncn")
+COMPLETED = Needs("completion", bool, "`completion` is true")
 STEPPED = one_of("schedule", "step", "plateau")
 USES_EDGES = Needs("backbone", lambda backbone: backbone != "linear", "`backbone` is not linear")
 RECIPES = {
@@ -69,6 +73,10 @@ class Data:
     inductive: bool = option(
         Flag(), False, "Hide the validation and test nodes, and their edges, during training.", varies="sweep",
         added=True)
+    negatives: str = option(
+        Choice(choices("negatives")), "uniform",
+        "What validation and test links are ranked against: one pool of random non-links, or for each link 500 that "
+        "keep one of its ends and look likely.", needs=LINKS, varies="sweep", added=True)
     missing: float = option(SHARE, 0.0, "The share of features to hide.", varies="sweep")
     missing_pattern: str = option(
         Choice(("entries", "nodes")), "entries",
@@ -176,7 +184,8 @@ class Size:
 @dataclass(frozen=True)
 class Layer:
     input_dropout: float | None = option(
-        RATE_OR_NULL, None, "Dropout on the features. `null` is the same as `dropout`.", STACK)
+        RATE_OR_NULL, None, "Dropout on the features. `null` is the same as `dropout`.",
+        (*STACK, "gae", "ncn"))
     inner_dropout: float | None = option(
         RATE_OR_NULL, None, "Dropout before each hidden layer but the first. `null` is the same as `dropout`.", STACK)
     activation: str = option(Choice(("relu", "elu")), "relu", "The non-linearity.", STACK)
@@ -277,7 +286,7 @@ class Particular:
         WEIGHT, 0.5, "GCNII's λ: layer l mixes in its weights by ln(λ/l + 1).", ("gcnii",))
     variant: str = option(Choice(("standard", "star")), "standard", "GCNII, or GCNII* with two matrices.", ("gcnii",))
     conv_weight_decay: float = option(WEIGHT, 0.01, "The L2 penalty on GCNII's graph layers.", ("gcnii",))
-    output_dropout: float = option(RATE, 0.6, "Dropout before EGNN's classifier.", ("egnn",))
+    output_dropout: float = option(RATE, 0.6, "Dropout before EGNN's classifier, or NCN's decoder.", ("egnn", "ncn"))
     energy_floor: float = option(SHARE, 0.2, "EGNN's c_min. It must be at least `initial_weight`.", ("egnn",))
     orthogonal_weight: float = option(WEIGHT, 20.0, "EGNN's γ, which holds weights near their start.", ("egnn",))
     shift: float = option(Number(), -10.0, "The initial b of EGNN's activation max(x, b).", ("egnn",))
@@ -304,6 +313,35 @@ class Trees:
         Number(0, 1, open_low=True, also=("auto",)), "auto",
         "The share of the columns that each fork draws and chooses from. `auto` draws the root of their number, and "
         "at least 8.", BOOSTING, added=True)
+
+
+@dataclass(frozen=True)
+class Links:
+    decoder: str = option(
+        Choice(("dot", "mlp", "ncn")), "mlp",
+        "What scores a pair from its nodes' vectors: their dot product, an MLP on their elementwise product, or NCN's, "
+        "which also reads the common neighbours.", DESCENDING, LINKS, added=True)
+    decoder_layers: int = option(FEW, 2, "The linear maps of the decoder's MLP.", DESCENDING, DEEP_DECODER, added=True)
+    decoder_dropout: float = option(RATE, 0.3, "Dropout inside the decoder.", DESCENDING, DEEP_DECODER, added=True)
+    decoder_activation: str = option(
+        Choice(("relu", "silu", "gelu")), "relu", "The decoder's non-linearity.", DESCENDING, DEEP_DECODER, added=True)
+    decoder_skip: bool = option(
+        Flag(), False, "Add the MLP's input back in each of its hidden layers.", DESCENDING, DEEP_DECODER, added=True)
+    decoder_edge_dropout: float = option(
+        RATE, 0.0, "The share of neighbours that NCN's decoder overlooks in a training step.", DESCENDING, NCN,
+        added=True)
+    completion: bool = option(
+        Flag(), False, "NCNC: a neighbour of one end counts as common, by the chance of a link to the other.",
+        DESCENDING, NCN, added=True)
+    completion_weight: float = option(
+        POSITIVE, 1.0, "α in that chance, α sigmoid(scale (score − offset)).", DESCENDING, COMPLETED, added=True)
+    completion_scale: float = option(POSITIVE, 4.3, "Its scale.", DESCENDING, COMPLETED, added=True)
+    completion_offset: float = option(Number(), 2.87, "Its offset.", DESCENDING, COMPLETED, added=True)
+    negatives_per_link: int = option(
+        FEW, 1, "The random non-links that a training step draws for each link.", DESCENDING, LINKS, added=True)
+    heuristic: str = option(
+        Choice(("common-neighbours", "adamic-adar", "resource-allocation")), "common-neighbours",
+        "Whether a common neighbour of degree d counts as 1, 1 / ln d or 1 / d.", ("heuristic",), added=True)
 # fmt: on
 
 
@@ -317,6 +355,7 @@ GROUPS: dict[str, Any] = {
     "The contrastive loss": Contrastive,
     "Options of single models": Particular,
     "Boosted trees": Trees,
+    "Links": Links,
 }
 OPTIONS = {option.name: option for group in GROUPS.values() for option in declared(group)}
 GROUP_OF = {option.name: group for group in GROUPS.values() for option in declared(group)}

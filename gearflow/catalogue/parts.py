@@ -42,10 +42,15 @@ PARTS: dict[str, dict[str, Part]] = {
         "folds": Part("data.formats.folds:with_folds"),
     },
     "statistics": {"diameter": Part("data.statistics"), "others": Part("data.statistics")},
-    "task": {"nodes": Part("tasks.nodes:NodeTask"), "graphs": Part("tasks.graphs.task:GraphTask")},
-    "target": {"class": Part("tasks.one_class:OneClass")},
+    "task": {
+        "nodes": Part("tasks.nodes:NodeTask"),
+        "links": Part("tasks.links.task:LinkTask"),
+        "graphs": Part("tasks.graphs.task:GraphTask"),
+    },
+    "target": {"link": Part("tasks.links.target:Link"), "class": Part("tasks.one_class:OneClass")},
     "batching": {
         "full": Part("tasks.whole_graph:WholeGraph"),
+        "links": Part("tasks.links.batching:LinkBatches"),
         "graphs": Part("tasks.graphs.batching:SmallGraphs"),
         "clusters": Part("tasks.batches.clusters:Clusters"),
         "neighbours": Part("tasks.batches.neighbours:Neighbours"),
@@ -53,6 +58,13 @@ PARTS: dict[str, dict[str, Part]] = {
     "split": {
         form: Part("tasks.splits")
         for form in ("auto", "public", "random", "time", "group", "scaffold", "train", "per_class", "folds", "column")
+    },
+    "negatives": {kind: Part(f"tasks.links.negatives:{kind}") for kind in ("uniform", "hard")},
+    "decoder": {
+        "dot": Part("tasks.links.decoders:Dot"),
+        "mlp": Part("tasks.links.decoders:Perceptron"),
+        "ncn": Part("tasks.links.decoders:NeuralCommonNeighbours"),
+        "heuristic": Part("tasks.links.decoders:SumOverCommon"),
     },
     "sight": {"inductive": Part("tasks.inductive:visible"), "directed": Part("tasks.directions")},
     "missing": {"entries": Part("data.features.masks"), "nodes": Part("data.features.masks")},
@@ -83,6 +95,9 @@ PARTS: dict[str, dict[str, Part]] = {
         "sgc": Part("models.architectures.sgc:SGC"),
         "label-propagation": Part("models.architectures.label_propagation:LabelPropagation"),
         "boosting": Part("models.architectures.boosting:Boosting"),
+        "gae": Part("models.architectures.gae:GAE"),
+        "ncn": Part("models.architectures.ncn:NCN"),
+        "heuristic": Part("models.architectures.heuristic:Heuristic"),
         "plugin": Part("models.architectures.plugin:PlugIn"),
     },
     "frame": {

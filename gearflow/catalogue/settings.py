@@ -23,6 +23,7 @@ class Settings:
     contrastive: groups.Contrastive
     particular: groups.Particular
     trees: groups.Trees
+    links: groups.Links
     options: Options = field(repr=False)
     """The options that apply, by name, those of plug-ins included: what results record, and constructors are given."""
     edge_width: int = 0
@@ -49,6 +50,15 @@ class Settings:
     def batching(self) -> str:
         """The part that cuts the task into batches. Nodes have a choice, and any other task has one of its own name."""
         return self.training.batching if self.data.task == "nodes" else self.data.task
+
+    @property
+    def input_dropout(self) -> float:
+        return self.size.dropout if self.layer.input_dropout is None else self.layer.input_dropout
+
+    @property
+    def decoder(self) -> str:
+        """The part that scores pairs under `task: links`."""
+        return "heuristic" if self.architecture == "heuristic" else self.links.decoder
 
     @property
     def is_framed(self) -> bool:

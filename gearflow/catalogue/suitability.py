@@ -60,6 +60,10 @@ def only(subject: str, *values: Any, why: str, when: Callable[[Any], bool] | Non
     return [Only(subject, covers, key, each, why) for key, each in allowed.items()]
 
 
+def _divides_edges(split: Any) -> bool:
+    return split != "public" if isinstance(split, str) else split.keys() - {"time"} == {"train", "validation"}
+
+
 # fmt: off
 RULES = [
     *only(MODEL, "label-propagation", task="nodes", label_type="class",
@@ -68,6 +72,11 @@ RULES = [
     *only("self_training", task="nodes", label_type="class", why="its targets are the nodes' predicted classes"),
     *only(MODEL, "boosting", task="nodes", why="its trees score single nodes"),
     *only("inductive", task="nodes", why="training never sees a held-out link or graph anyway"),
+    *only(MODEL, "gae", "ncn", "heuristic", task="links", why="it is made to score pairs of nodes"),
+    *only("split", when=lambda split: not _divides_edges(split), task=("nodes", "graphs"),
+          why="edges are split by shares, as in `{train: 0.7, validation: 0.1}`, with or without a `time`"),
+    *only("label_noise", task=("nodes", "graphs"), why="links have no labels, and `edge_noise` moves them"),
+    *only("class_weight", task=("nodes", "graphs"), why="links and non-links always weigh the same in the loss"),
     *only("edge_noise", task=("nodes", "links"), why="it would join nodes of different graphs"),
     *only("split", when=lambda split: "scaffold" in split, task="graphs", why="only molecules have scaffolds"),
     *only("self_training", batching="full", why="it balances the classes over all nodes at once"),

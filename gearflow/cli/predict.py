@@ -33,6 +33,12 @@ def predict(
         list[str] | None,
         typer.Option(metavar="ID", help="List the neighbours and columns that mattered for this node. Repeatable."),
     ] = None,
+    top: Annotated[
+        int | None, typer.Option(min=1, metavar="K", help="For links: how many to recommend to a node. [default: 10]")
+    ] = None,
+    pairs: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="For links: score the pairs in this file instead.")
+    ] = None,
     edges: Annotated[Path | None, _newer("edges")] = None,
     nodes: Annotated[Path | None, _newer("nodes")] = None,
     features: Annotated[Path | None, _newer("features")] = None,
@@ -44,7 +50,7 @@ def predict(
         Path | None, typer.Option(exists=True, help="Predict on another collection in the TU format.")
     ] = None,
 ) -> None:
-    """Label every node or graph with the setting that has the best validation score, averaged over its seeds."""
+    """Predict labels or new links with the setting that has the best validation score, averaged over its seeds."""
     from gearflow.prediction import predict as prediction
     from gearflow.prediction.job import Request
     from gearflow.prediction.table import require_writable, write_predictions
@@ -59,7 +65,7 @@ def predict(
     values = assignments(named)
     files = {"edges": edges, "nodes": nodes, "features": features, "file": file, "graphs": graphs, "tu": tu}
     newer = {role: path for role, path in files.items() if path}
-    request = Request(one_spec(spec), dataset, model, values, newer, refit, embeddings, goal, explain or ())
+    request = Request(one_spec(spec), dataset, model, values, newer, refit, embeddings, goal, explain or (), top, pairs)
     table, summary = prediction.predict(request, output, tell=print)
     if not output:
         return

@@ -82,6 +82,8 @@ class Graph:
     """The same for molecules with one framework of rings."""
     arcs: csr_array | None = None
     """Where some edges go one way only, entry (u, v) is the edge from u to v. `adjacency` has them both ways."""
+    edge_rows: Mapping[str, Any] = field(default_factory=dict)
+    """What the prediction of links needs of the edge table: see `columns.edge_rows`."""
 
     def part(self, nodes: np.ndarray) -> "Graph":
         """These nodes, in ascending order, and the edges among them."""

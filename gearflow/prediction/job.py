@@ -35,6 +35,10 @@ class Request:
     goal: Goal | None = None
     explain: Sequence[str] = ()
     """The ids of the nodes to explain."""
+    top: int | None = None
+    """How many links to recommend for each node."""
+    pairs: Path | None = None
+    """A file of pairs to score instead."""
 
 
 @dataclass(frozen=True)

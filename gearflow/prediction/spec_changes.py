@@ -3,8 +3,9 @@
 A newer graph is read as the older one was, whatever the entry says. So a changed key would else go unheard.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from gearflow.catalogue.datasets import stated_label_type
 from gearflow.catalogue.report_keys import listed as as_list
@@ -23,11 +24,20 @@ def require_same_question(source: Source, old: Graph, build: str) -> None:
 
 def _changes(source: Source, old: Graph) -> Iterator[str]:
     hints, trained = source.dataset.hints, old.encoding["guesses"]["label"]
-    names = [*as_list(trained), *old.encoding["ignored"], *(column["name"] for column in old.encoding["features"])]
+    names = [
+        *as_list(trained or []),
+        *old.encoding["ignored"],
+        *(column["name"] for column in old.encoding["features"]),
+    ]
+    if (trained is False) != (hints.get("label") is False):
+        yield "its `task` has changed since the weights were trained"
+    elif trained is not False:
+        yield from _label_changes(source, old, names)
+    yield from _feature_changes(hints, old, names)
 
-    def listed(key: str) -> set[str]:
-        return {_meant(name, names) for name in hints.get(key, ())}
 
+def _label_changes(source: Source, old: Graph, names: Sequence[str]) -> Iterator[str]:
+    hints, trained = source.dataset.hints, old.encoding["guesses"]["label"]
     if (kind := stated_label_type(hints)) not in (None, old.label_type):
         yield f"its `label_type` is now {kind}, but the weights were trained with {old.label_type}"
     if hints.get("label_scale") != old.encoding.get("label_scale"):
@@ -38,11 +48,14 @@ def _changes(source: Source, old: Graph) -> Iterator[str]:
         label = _read_label(source, trained)
     if label != trained:
         yield f"its `label` is now {quoted(label)}, but the weights were trained to predict {quoted(trained)}"
-    if not stated and trained in listed("ignore"):
+    if not stated and trained in _listed(hints, "ignore", names):
         yield f"the column {quoted(trained)} is now listed under `ignore`, but the weights were trained to predict it"
     for name in sorted(set(old.class_names) & set(map(str, hints.get("unlabelled", ())))):
         yield f"{quoted(name)} is now listed under `unlabelled`, but the weights predict it as a class"
-    ignored, categorical, text = listed("ignore"), listed("categorical"), listed("text")
+
+
+def _feature_changes(hints: Mapping[str, Any], old: Graph, names: Sequence[str]) -> Iterator[str]:
+    ignored, categorical, text = (_listed(hints, key, names) for key in ("ignore", "categorical", "text"))
     for column in old.encoding["features"]:
         name, kind = column["name"], column["kind"]
         if name in ignored:
@@ -51,6 +64,10 @@ def _changes(source: Source, old: Graph) -> Iterator[str]:
             yield f"the column {quoted(name)} is now listed under `categorical`, but the weights read it as a {kind}"
         if name in text and kind != "text":
             yield f"the column {quoted(name)} is now listed under `text`, but the weights did not read it as text"
+
+
+def _listed(hints: Mapping[str, Any], key: str, names: Sequence[str]) -> set[str]:
+    return {_meant(name, names) for name in hints.get(key, ())}
 
 
 def _meant(stated: object, names: Sequence[str]) -> str:

@@ -52,6 +52,7 @@ class Chosen:
         first = self.rows.iloc[0]
         if first.dataset not in self._plan.sources:
             raise InputError(f"{spec} no longer has the dataset {first.dataset}. Build it again: `{self.build}`.")
+        self.task = json.loads(first.config).get("task", "nodes")
         self.source = self._plan.sources[first.dataset]
         self.trained_on = replace(self.source, id=first.data_hash)
         self.same_data = self.trained_on == self.source or self.identifier.was_read_earlier(

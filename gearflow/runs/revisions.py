@@ -33,6 +33,8 @@ def parts_used(settings: Settings) -> list[PartName]:
     form = data.split if isinstance(data.split, str) else next(key for key in PARTS["split"] if key in data.split)
     chosen = [("training", "loop"), ("batching", settings.batching), ("task", data.task), ("target", "class")]
     chosen += [("split", form), ("architecture", settings.architecture)]
+    if data.task == "links":
+        chosen += [("target", "link"), ("negatives", data.negatives), ("decoder", settings.decoder)]
     if data.missing:
         chosen.append(("missing", data.missing_pattern))
     if settings.is_trained:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from gearflow.catalogue.datasets import is_collection, task_fault
+from gearflow.catalogue.datasets import for_links, is_collection, lacks_labels, task_fault
 from gearflow.catalogue.options import OPTIONS
 from gearflow.common.suggestions import suggest
 from gearflow.common.text import quoted, spell
@@ -42,7 +42,9 @@ def load_with_design(
     swept = tuple({name: None for run in runs for name in run.swept})
     report = checked_report(design, runs, swept, scale == "full" and datasets is None, problems)
     problems.raise_if_any()
-    return Study(path.absolute(), design.title, design.datasets, runs, swept, report), design
+    linked = {block.dataset for block in design.blocks if block.task == "links"}
+    as_read = {name: for_links(dataset) if name in linked else dataset for name, dataset in design.datasets.items()}
+    return Study(path.absolute(), design.title, as_read, runs, swept, report), design
 
 
 def _check_tasks(design: Design, problems: Problems) -> None:
@@ -54,6 +56,12 @@ def _check_tasks(design: Design, problems: Problems) -> None:
         source = block.options["task"][0].source
         if block.dataset and (fault := task_fault(block.task, is_collection(design.datasets[block.dataset]))):
             problems.add(source if isinstance(source, Place) else block.entry.place, f"on {block.dataset}, {fault}")
+        elif block.dataset and block.task != "links" and lacks_labels(design.datasets[block.dataset]):
+            problems.add(
+                source if isinstance(source, Place) else block.entry.place,
+                f"{block.dataset} has no labels, so only `task: links` can learn from it. Give it `nodes` with a "
+                "`label`, or remove `task`.",
+            )
         elif (other := first.setdefault(block.dataset, block.task)) != block.task:
             problems.add(
                 block.entry.place,

@@ -178,3 +178,33 @@
 - models: [label-propagation]
   datasets: [ogbn-arxiv]
   set: {layers: 3}
+
+# GraphPKU/Refined-GAE 75fdcd4. It clips the encoder's and the decoder's gradients apart, and here they are one.
+- models: [gae]
+  set: {layers: 4, width: 1024, input_dropout: 0, dropout: 0.6, decoder_dropout: 0.6, decoder_layers: 4,
+        decoder_skip: true, decoder_activation: silu, negatives_per_link: 3, batch_size: 2048, optimizer: adamw,
+        lr: 0.005, weight_decay: 0.01, clip: 1, epochs: 100, patience: null}
+- models: [gae]
+  datasets: [citeseer, pubmed]
+  set: {decoder_layers: 2, decoder_skip: false, batch_size: 4096, optimizer: adam, lr: 0.001, weight_decay: 0}
+- models: [gae]
+  datasets: [citeseer]
+  set: {decoder_activation: relu, negatives_per_link: 1}
+- models: [gae]
+  datasets: [pubmed]
+  set: {layers: 2, width: 512, dropout: 0.4, decoder_dropout: 0.4, decoder_activation: gelu}
+
+# GraphPKU/NeuralCommonNeighbor 11d5970. `lr` lies between its encoder's and its decoder's. Its factor t on the odds of
+# a completed link is in `completion_offset`, as offset − ln(t) / scale.
+- models: [ncn]
+  set: {layers: 1, width: 256, input_dropout: 0.7, dropout: 0.05, output_dropout: 0.3, decoder_dropout: 0.05,
+        decoder_edge_dropout: 0.4, batch_size: 1152, lr: 0.0033, weight_decay: 0, epochs: 100, patience: null}
+- models: [ncn]
+  datasets: [citeseer]
+  set: {input_dropout: 0.4, dropout: 0.75, output_dropout: 0, decoder_dropout: 0.55, decoder_layers: 3,
+        decoder_edge_dropout: 0, batch_size: 384, lr: 0.008,
+        completion_weight: 0.4, completion_scale: 6.5, completion_offset: 4.44}
+- models: [ncn]
+  datasets: [pubmed]
+  set: {input_dropout: 0.3, dropout: 0.1, output_dropout: 0, decoder_edge_dropout: 0, batch_size: 2048, lr: 0.0044,
+        completion_weight: 0.3, completion_scale: 5.3, completion_offset: 0.63}

@@ -44,3 +44,28 @@
 - models: [dirgnn]
   set: {aggregation: mean, out_weight: 0.5, layers: 2, width: 64, scaling: auto, lr: 0.01, dropout: 0.5,
         weight_decay: 5.0e-4, epochs: 500, patience: 100}
+
+# Links. docs/links.md says how these were chosen.
+- tasks: [links]
+  set: {weight_decay: 0, conv_weight_decay: 0, scaling: auto, epochs: 100, patience: 30}
+- models: [gae]
+  set: {width: 256, dropout: 0.3, decoder_dropout: 0.3, decoder_layers: 2, decoder_skip: false,
+        decoder_activation: relu, negatives_per_link: 1, batch_size: auto}
+- models: [gae]
+  datasets: [cora]
+  set: {input_dropout: 0.5, dropout: 0.4, decoder_dropout: 0.6, decoder_layers: 4, decoder_skip: true,
+        decoder_activation: silu, negatives_per_link: 3, batch_size: 2048, weight_decay: 0.01}
+- models: [gae]
+  datasets: [citeseer]
+  set: {width: 512, dropout: 0.6, decoder_dropout: 0.6}
+- models: [ncn]
+  set: {width: 128, input_dropout: 0.1, batch_size: auto, lr: 0.005}
+- models: [ncn]
+  datasets: [cora]
+  set: {width: 256, input_dropout: 0.7, batch_size: 1152, lr: 0.0033}
+- models: [ncn]
+  datasets: [citeseer]
+  set: {width: 256, input_dropout: 0.4, batch_size: 384, lr: 0.008}
+- models: [ncn]
+  datasets: [pubmed]
+  set: {width: 256, input_dropout: 0.3, batch_size: 2048, lr: 0.0044}

@@ -73,3 +73,22 @@ boosting:
 label-propagation:
   about: The labels and edges alone, without the features
   architecture: label-propagation
+gae:
+  about: For links, the tuned graph autoencoder, with linear propagation and an MLP decoder
+  architecture: gae
+ncn:
+  about: For links, Neural Common Neighbours, and with `completion` NCNC
+  architecture: ncn
+  defines: {decoder: ncn}
+common-neighbours:
+  about: For links, the number of common neighbours
+  architecture: heuristic
+  defines: {heuristic: common-neighbours}
+adamic-adar:
+  about: For links, the sum of 1 / ln degree over the common neighbours
+  architecture: heuristic
+  defines: {heuristic: adamic-adar}
+resource-allocation:
+  about: For links, the sum of 1 / degree over the common neighbours
+  architecture: heuristic
+  defines: {heuristic: resource-allocation}

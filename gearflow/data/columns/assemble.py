@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gearflow.data.columns.column import Column, Hints, listed, stated
+from gearflow.data.columns import names
+from gearflow.data.columns.column import Column, Hints, called, listed, stated, word
+from gearflow.data.columns.edge_rows import edge_rows
 from gearflow.data.columns.features import Features, choose_features, features_like
-from gearflow.data.columns.label_types import named_labels, read_labels
+from gearflow.data.columns.label_types import Labels, named_labels, read_labels
 from gearflow.data.columns.labels import guess_label
 from gearflow.data.columns.parts import read_splits
 from gearflow.data.columns.times import dates_events, split_values
@@ -42,6 +44,8 @@ class RawGraph:
     notes: list[str] = field(default_factory=list)
     both_ways: np.ndarray | bool = False
     """Flags the edges that the file declares to have no direction."""
+    edge_columns: list[Column] = field(default_factory=list)
+    """Those of the edge table, beside the ends and the weights."""
 
 
 def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
@@ -56,17 +60,26 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         return {stated(everything, key, name, raw.path) for name in hints.get(key, ())} if like is None else set()
 
     ignored, categorical, kept = named("ignore"), named("categorical"), named("keep")
-    of_labels = _stated_labels(raw, hints, like)
+    for_links = (like.encoding["guesses"] if like else hints).get("label") is False
+    of_labels = [] if for_links else _stated_labels(raw, hints, like)
+    # A benchmark of links does not give its models the classes.
+    usual_label = called(raw.columns, [word(str(raw.guesses.get("label", "label"))), *names.LABEL])
+    if for_links and like is None and usual_label and usual_label not in kept | ignored:
+        ignored.add(usual_label)
+        raw.notes.append(f"'{usual_label.name}' is left out as the nodes' label. List it under `keep` to use it")
     columns = [column for column in raw.columns if column not in of_labels and column not in ignored]
     if like is not None:
         columns = [column for column in columns if column.name not in like.encoding["ignored"]]
     splits, split_columns = read_splits([column for column in columns if column not in kept | categorical])
     columns = [column for column in columns if column not in split_columns]
-    if not of_labels and like is None:
+    if not of_labels and like is None and not for_links:
         own = [column for column in columns if column.path == raw.path]
         of_labels = [guess_label(own, raw.has_header, raw.path, hints)]
         columns.remove(of_labels[0])
-    labels = read_labels(of_labels, len(ids), {**raw.guesses, **hints}, like, categorical)
+    if for_links:
+        labels = Labels(np.full(len(ids), -1), [], "class", [], False, {})
+    else:
+        labels = read_labels(of_labels, len(ids), {**raw.guesses, **hints}, like, categorical)
 
     notes = [*raw.notes, *edge_notes, *labels.notes]
     if split_columns:
@@ -92,6 +105,12 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         empty_cells = {}
         notes.append(f"the nodes have no features, so {len(feature_names)} are computed from the edges")
 
+    rows: dict[str, Any] = {}
+    if for_links:
+        ends = np.column_stack([raw.source, raw.target])
+        ends = ends[:, ::-1] if raw.guesses.get("second_kind", "") == raw.guesses.get("source") else ends
+        rows, for_tasks["edge_times"] = edge_rows(len(ids), ends, raw.weights, raw.edge_columns, hints)
+
     ignored_names = [column.name for column in raw.columns if column in ignored]
     guesses = {**raw.guesses, **labels.guesses}
     if features.left_out:
@@ -113,6 +132,7 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         | {"features": features.encodings, "positions": positions, "ignored": ignored_names, "guesses": guesses},
         fit_by_task=like is None or like.fit_by_task,
         cells=cells,
+        edge_rows=rows,
         label_type=labels.kind,
         arcs=arcs,
     )

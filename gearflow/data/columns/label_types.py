@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Labels:
     names: list[str]
     kind: str
     notes: list[str]
-    column: str | list[str]
+    column: str | list[str] | Literal[False]
     """As the key `label` would name them."""
     encoding: dict[str, Any]
 

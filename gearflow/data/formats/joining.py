@@ -97,6 +97,7 @@ def join(edges: Table, nodes: Table, hints: Hints, older: Hints | None = None) -
         guesses=guesses,
         notes=skipped + notes + weight_notes,
         added=added,
+        edge_columns=[column for column in edges.columns if column not in (*ends, weight)],
         kept=kept,
     )
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from gearflow.catalogue.datasets import Dataset
+from gearflow.catalogue.datasets import Dataset, for_links, lacks_labels
 from gearflow.data.columns.assemble import RawGraph, assemble
 from gearflow.data.columns.column import Hints
 from gearflow.data.formats.arrays import read_archive
+from gearflow.data.formats.edge_list import read_edge_list
 from gearflow.data.formats.matching.exports import without_bookkeeping
 from gearflow.data.formats.matching.newer import require_weights, without_new_weights
 from gearflow.data.formats.opening import kind
@@ -20,7 +21,7 @@ from gearflow.errors import InputError
 
 
 def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
-    files, hints = dataset.files, dataset.hints
+    files, hints = dataset.files, (for_links(dataset) if lacks_labels(dataset) else dataset).hints
     raw = _raw(files, without_new_weights(hints, like), like)
     require_weights(raw, files.get("edges") or files["file"], hints, like)
     return assemble(raw if like else without_bookkeeping(raw, hints), hints, like)
@@ -32,6 +33,8 @@ def is_whole_graph(path: Path) -> bool:
 
 
 def _raw(files: Mapping[str, Path], hints: Hints, like: Graph | None) -> RawGraph:
+    if files.keys() == {"edges"}:
+        return read_edge_list(files["edges"], hints, like)
     if "file" not in files:
         return read_tables(files, hints, like)
     path = files["file"]

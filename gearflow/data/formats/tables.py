@@ -94,7 +94,7 @@ def _read(files: Mapping[str, Path], node_file: Nodes, hints: Hints, like: Graph
             edges = edges.table(edges.row_ids, edges.column_ids, hints)
         stated["weight"] = len(edges.columns) > 2 and "weight"
     elif isinstance(node_file.cells, Grid):
-        edges, nodes = _without_comments(edges, nodes)
+        edges, nodes = without_comments(edges, nodes)
     if layout == "neighbours" and files["edges"] == files["nodes"]:
         nodes = replace(nodes, columns=[each for each in nodes.columns if not lists_own_ids(each, node_file)])
     if layout != "table":
@@ -147,7 +147,7 @@ def _follow_older_rows(raw: Joined, path: Path, hints: Hints, like: Graph) -> No
         raw.notes.append("the edges are unchanged, and count the nodes in the older version's order")
 
 
-def _without_comments(edges: Table, nodes: Table) -> tuple[Table, Table]:
+def without_comments(edges: Table, nodes: Table) -> tuple[Table, Table]:
     """A whole row that begins with # is a comment, unless both files have such an id, as they would for hashtags."""
     if any(column.values.type != pa.string() for column in edges.columns):
         return edges, nodes

@@ -47,9 +47,9 @@ def _column(node: Node) -> str:
     return node.text
 
 
-def _columns(node: Node) -> str | list[str]:
+def _columns(node: Node) -> str | list[str] | bool:
     if not isinstance(node.value, list):
-        return _column(node)
+        return False if node.value is False else _column(node)
     if not (names := list(dict.fromkeys(_texts(node)))):
         raise Invalid("must name at least one column.")
     return names if len(names) > 1 else names[0]
@@ -104,7 +104,9 @@ HINTS = {
     "id": Hint(
         _column_or_none, SCALAR, "The column of node ids, by name or by its number from 1, or `false` for none."
     ),
-    "label": Hint(_columns, _LIST, "The column of labels, or a list of columns of 0 and 1 with a label each."),
+    "label": Hint(
+        _columns, _LIST, "The column of labels, a list of columns of 0 and 1 with a label each, or `false` for links."
+    ),
     "graph_id": Hint(_column, SCALAR, "The column that ties nodes and edges to the rows of `graphs`."),
     "smiles": Hint(_column, SCALAR, "The column of `graphs` that holds molecules, in place of nodes and edges."),
     "bad_smiles": _of_kind(Choice(("refuse", "drop")), "What to do with a row that holds no molecule."),
@@ -260,9 +262,9 @@ def source_fault(keys: Mapping[str, object]) -> str | None:
         return _collection_fault(keys)
     if key := next((key for key in ("graph_id", "smiles", "bad_smiles") if key in keys), None):
         return f"`{key}` is for a collection. Give the table with a row for each graph or molecule as `graphs`."
-    if any(table in keys for table in TABLES) and not {"edges", "nodes"} <= keys.keys():
+    if any(table in keys for table in TABLES) and ("edges" not in keys or ("features" in keys and "nodes" not in keys)):
         return (
-            "a graph in tables needs both `edges` and `nodes`, which holds the labels. Add the missing one. "
+            "a graph in tables needs `edges`, and `nodes` unless it has nothing but edges. Add the missing one. "
             "A table of molecules goes under `graphs`."
         )
     return None

@@ -1,0 +1,83 @@
+"""A graph given as its edges alone. Its nodes are whatever they name."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gearflow.data.columns import names
+from gearflow.data.columns.assemble import RawGraph
+from gearflow.data.columns.column import Column, Hints, Table, stated, word
+from gearflow.data.formats.joining import join
+from gearflow.data.formats.layouts.adjacency import Adjacency
+from gearflow.data.formats.layouts.edge_file import open_edges
+from gearflow.data.formats.layouts.nodes import Nodes
+from gearflow.data.formats.matching.ends import choose_columns
+from gearflow.data.formats.matching.ids import counted
+from gearflow.data.formats.matching.newer import guesses_of
+from gearflow.data.formats.matching.titles import is_measure
+from gearflow.data.formats.opening import kind
+from gearflow.data.formats.tables import without_comments
+from gearflow.data.graph import Graph
+
+_SHOW_THEIR_LAYOUT = (".npy", ".npz", ".sif", ".json")
+
+
+def read_edge_list(path: Path, hints: Hints, like: Graph | None) -> RawGraph:
+    older = guesses_of(like)
+    edges, ends = open_pairs(path, hints, older)
+    if (other := hints.get("second_kind", older.get("second_kind"))) and other in (ends[0].name, str(ends[0].number)):
+        own = ends[1]
+    else:
+        own = ends[0]
+    chosen = {"source": ends[0].name, "target": ends[1].name, "id": own.name, "unknown_ids": "add", "numbering": "ids"}
+    raw = join(edges, _nodes_in([own]), {**hints, **chosen}, older)
+
+    # By their ids, so that the order of the rows counts for nothing. Whole numbers then ascend.
+    keys = pa.table({"length": pc.utf8_length(raw.ids), "id": raw.ids})
+    order = np.asarray(pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]))
+    number = np.argsort(order)
+    guesses = {key: value for key, value in raw.guesses.items() if key != "id"}
+    if "layout" in hints or kind(path) in _SHOW_THEIR_LAYOUT:
+        guesses = {key: value for key, value in guesses.items() if key not in ("source", "target")}
+    notes = [note for note in raw.notes if not note.startswith("nodes: ")]
+    notes.append("edges join '{source}' and '{target}'".format_map(raw.guesses))
+    renumbered = {"ids": raw.ids.take(order), "source": number[raw.source], "target": number[raw.target]}
+    return replace(raw, **renumbered, id_columns=[], guesses=guesses, notes=notes)
+
+
+def open_pairs(path: Path, hints: Hints, older: Hints, ids: pa.Array | None = None) -> tuple[Table, list[Column]]:
+    """The table of a file of edges, and its two ends. The nodes' `ids`, if they are known, tell a header from a row.
+
+    Without a node file nothing tells lists of neighbours from a table, so text is a table unless `layout` is stated.
+    """
+    ids = pa.array([], pa.string()) if ids is None else ids
+    known = Nodes(Table(path, [Column("id", ids, path, np.arange(len(ids)))]), {})
+    as_table = {} if kind(path) in _SHOW_THEIR_LAYOUT else {"layout": "table"}
+    layout, edges = open_edges(path, known, {**as_table, **hints}, older)
+    if isinstance(edges, Adjacency):
+        numbers = counted(1 if kind(path) == ".mtx" else 0, edges.size)
+        edges = edges.table(*(numbers if each is None else each for each in (edges.row_ids, edges.column_ids)), hints)
+    if layout != "table":
+        return edges, edges.columns[:2]
+    if len(edges.columns) > 1:
+        edges = without_comments(edges, Table(path, edges.columns[1:2]))[0]
+    likely = [stated(edges.columns, key, hints[key], path) for key in ("source", "target") if key in hints]
+    likely += [column for column in edges.columns if column not in likely and _may_be_end(column, edges)]
+    nodes = _nodes_in(likely[:2] or edges.columns[:1])
+    return edges, list(choose_columns(edges, nodes, {**hints, "id": nodes.columns[0].name}, older)[1:])
+
+
+def _may_be_end(column: Column, edges: Table) -> bool:
+    if len(edges.columns) == 2:
+        return True
+    numbers_rows = edges.has_header and word(column.name) in (*names.ROW_NUMBER, "id", "edgeid")
+    return not (column.is_nested or numbers_rows or is_measure(column.name))
+
+
+def _nodes_in(ends: list[Column]) -> Table:
+    ids = pa.concat_arrays([end.text() for end in ends]).unique()
+    ids = ids.filter(pc.not_equal(ids, ""))
+    return Table(ends[0].path, [Column(ends[0].name, ids, ends[0].path, np.arange(len(ids)))])

@@ -1,0 +1,140 @@
+"""Recommending new links, and scoring the pairs in a file. The models see every known edge, held-out ones included."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gearflow.common.text import count
+from gearflow.data.columns.column import Column, first
+from gearflow.data.formats.edge_list import open_pairs
+from gearflow.data.formats.matching.ids import node_numbers
+from gearflow.data.graph import Graph
+from gearflow.errors import InputError
+from gearflow.prediction.job import Job
+from gearflow.tasks.links.closeness import Closeness, Measure
+from gearflow.tasks.links.pairs import second_kind_of
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from gearflow.training.learner import Learner
+
+TOP = 10
+FEWEST_CANDIDATES = 100
+CANDIDATES_IN_ALL = 500_000
+"""So in a graph of up to 707 nodes, every pair is one."""
+_NODES_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One seed's model, with the vectors that it gives the nodes."""
+
+    learner: "Learner"
+    vectors: "Tensor"
+
+    def scores(self, pairs: np.ndarray) -> np.ndarray:
+        import torch
+
+        with torch.no_grad():
+            return self.learner.head(self.vectors, torch.tensor(pairs), self.learner.inputs.graph).numpy()[:, 0]
+
+    def measures(self, closeness: Closeness) -> list[Measure]:
+        """Where to look for the pairs that it scores highest."""
+        decoder, vectors = self.learner.network.settings.decoder, self.vectors.numpy()
+        if decoder == "heuristic":
+            return [closeness.by_common_neighbours(vectors[:, 0]), closeness.by_walks()]
+        alike = closeness.by_products(vectors) if decoder == "dot" else closeness.by_cosine(vectors)
+        return [closeness.by_common_neighbours(), closeness.by_walks(), alike]
+
+
+def predict_links(job: Job) -> tuple[pd.DataFrame, str]:
+    """The table, and in words what it holds."""
+    from gearflow.training.process import running_on
+
+    request, graph = job.request, job.graph
+    if request.goal or request.explain or request.embeddings:
+        raise InputError("--precision, --recall, --explain and --embeddings are for labels, and this spec finds links.")
+    if request.pairs and request.top:
+        raise InputError("--top recommends links, and --pairs scores those in a file. Give one of them.")
+    asked = _read_pairs(request.pairs, graph) if request.pairs else None
+    job.introduce()
+    with running_on("cpu", threads=1):
+        models = list(_models(job))
+        if asked is None:
+            pairs, ranks, scores = recommend(models, graph, request.top or TOP)
+            columns = {"rank": ranks, "score": scores}
+            summary = f"{count(len(pairs), 'new link')}, the best {request.top or TOP:,} for each node"
+        else:
+            pairs, known = asked, graph.adjacency[asked[:, 0], asked[:, 1]] != 0
+            columns = {"score": _mean_scores(models, pairs), "known": known}
+            summary = f"{count(len(pairs), 'pair')}, of which {known.sum():,} had a link already"
+    ids = pd.array(graph.ids, "string")
+    return pd.DataFrame({"source": ids[pairs[:, 0]], "target": ids[pairs[:, 1]], **columns}), summary
+
+
+def _models(job: Job) -> Iterator[Encoded]:
+    from gearflow.training.learner import Learner
+
+    for run, task in job.seeds(split=False):
+        with job.chosen.applying(run):
+            learner = Learner(task, run.settings, run.seed)
+            learner.load(run.weights)
+            yield Encoded(learner, learner.evaluate().scores)
+        if not run.weights:  # a heuristic's seeds differ only in their splits
+            return
+
+
+def _mean_scores(models: list[Encoded], pairs: np.ndarray) -> np.ndarray:
+    return np.mean([model.scores(pairs) for model in models], axis=0)
+
+
+def recommend(models: list[Encoded], graph: Graph, top: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each node's best new links in turn, their ranks from 1, and their scores.
+
+    A node's candidates are the closest to it, and then those with the most edges. That order also settles ties.
+    """
+    wanted = min(max(FEWEST_CANDIDATES, 5 * top, CANDIDATES_IN_ALL // graph.nodes), graph.nodes)
+    closeness, nodes = (
+        Closeness(graph.adjacency, graph.adjacency, second_kind_of(graph), wanted),
+        np.arange(graph.nodes),
+    )
+    candidates = closeness.closest(nodes, models[0].measures(closeness), closeness.by_degree, np.zeros_like(nodes))
+    found = []
+    for start in range(0, graph.nodes, _NODES_AT_ONCE):
+        others = list(islice(candidates, _NODES_AT_ONCE))
+        sources = np.repeat(nodes[start : start + _NODES_AT_ONCE], list(map(len, others)))
+        pairs = np.column_stack([sources, np.concatenate(others)])
+        scores = _mean_scores(models, pairs)
+        ranks = np.arange(len(pairs)) - np.searchsorted(sources, sources) + 1
+        best = np.lexsort((-scores, sources))[ranks <= top]
+        found.append((pairs[best], ranks[ranks <= top], scores[best]))
+    pairs, ranks, scores = map(np.concatenate, zip(*found, strict=True))
+    return pairs, ranks, scores
+
+
+def _read_pairs(path: Path, graph: Graph) -> np.ndarray:
+    ids = pa.array(graph.ids, pa.string())
+    ends = open_pairs(path, {}, graph.encoding.get("guesses", {}), ids)[1]
+    pairs = np.column_stack([node_numbers(end, ids, Path("the graph")) for end in _with_kinds(ends, graph)])
+    if (row := first(pairs[:, 0] == pairs[:, 1])) is not None:
+        raise ends[1].error(row, "is at both ends, and a link joins two nodes. Delete the row.")
+    return pairs.astype(np.int64)
+
+
+def _with_kinds(ends: list[Column], graph: Graph) -> list[Column]:
+    """Where item 7 of the edge table became the node `item:7`, a pair may name it either way."""
+    guesses = graph.encoding.get("guesses", {})
+    if not guesses.get("second_kind"):
+        return ends
+    at = 0 if guesses["second_kind"] == guesses.get("source") else 1
+    prefix, text = graph.ids[second_kind_of(graph).argmax()].partition(":")[0] + ":", ends[at].text()
+    named = pc.if_else(pc.starts_with(text, prefix), text, pc.binary_join_element_wise(prefix, text, ""))
+    return [replace(end, values=named) if end is ends[at] else end for end in ends]
