@@ -26,7 +26,7 @@ def mapped(x: Features, weight: Tensor, bias: Tensor | None = None, relu: bool =
 def mapped_sums(matrix: Sparse, x: Features, weight: Tensor, bias: Tensor | None, plus: Tensor | None) -> Tensor:
     """matrix x weightᵀ + bias + plus, multiplied in the cheaper order."""
     (targets, sources), (outputs, inputs), edges = matrix.shape, weight.shape, matrix.pattern.entries
-    if isinstance(x, Sparse) or (sources - targets) * inputs * outputs <= edges * (inputs - outputs):
+    if not isinstance(x, Tensor) or (sources - targets) * inputs * outputs <= edges * (inputs - outputs):
         return aggregate(matrix, mapped(x, weight), bias, plus=plus)
     out = mapped(aggregate(matrix, x), weight, bias)
     return out if plus is None else out + plus

@@ -44,8 +44,11 @@ def running_on(device: str, threads: int, lane: int = 0) -> Iterator[None]:
 
 @contextmanager
 def sparing_memory() -> Iterator[None]:
-    """What is freed within this goes back to the system at its end, and is not kept for the next epoch."""
-    with reusing_buffers():
+    """What is freed within this goes back to the system at its end, and is not kept for the next epoch.
+
+    A pass without gradients repeats no step, so it keeps no buffer of a size that it is done with.
+    """
+    with reusing_buffers() if torch.is_grad_enabled() else reusing_buffers(spare=0):
         yield
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

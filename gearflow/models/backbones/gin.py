@@ -46,7 +46,7 @@ class GIN(Backbone):
         matrix = graph.operator("sum")
         if self.edges is not None or self.epsilon is not None:
             matrix, x, first = Sparse(graph.pattern, graph.loops), self._first_map(x, graph, mask), None
-        elif isinstance(x, Sparse) or mask is not KEEP_ALL or first.shape != second.shape:
+        elif not isinstance(x, Tensor) or mask is not KEEP_ALL or first.shape != second.shape:
             x, first = linear(x, first, mask=mask), None
         momentum = norm.running.momentum if self.training else 0
         return normalised_perceptron(matrix, x, _stage(first, inner), _stage(second, norm), momentum, EPSILON)

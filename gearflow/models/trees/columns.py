@@ -5,7 +5,7 @@ from scipy.sparse import csr_array, diags_array
 
 from gearflow.data.matrices import Matrix
 from gearflow.models.network import Inputs
-from gearflow.ops.sparse import Sparse
+from gearflow.ops.sparse import Sparse, as_dense
 
 _CACHED_ENTRIES = 2**27
 
@@ -56,6 +56,6 @@ class Columns:
 def _on_host(inputs: Inputs) -> Matrix:
     x = inputs.features
     if not isinstance(x, Sparse):
-        return x.detach().cpu().numpy()
+        return as_dense(x).detach().cpu().numpy()
     parts = (x.values, x.pattern.columns, x.pattern.starts)
     return csr_array(tuple(part.detach().cpu().numpy() for part in parts), shape=x.shape)

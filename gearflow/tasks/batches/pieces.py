@@ -37,7 +37,7 @@ class Pieces(WholeGraph):
 
     def _all_of(self, adjacency: csr_array, x: Matrix, labelled: np.ndarray) -> Inputs:
         device = self._evaluating_on
-        inputs = self._inputs(adjacency, on_device(x, device), labelled, device)
+        inputs = self._inputs(adjacency, on_device(x, device, streamed=True), labelled, device)
         return replace(inputs, graph=replace(inputs.graph, sparing=True))
 
     def _piece(self, nodes: np.ndarray, edges: csr_array, device: torch.device) -> Inputs:
