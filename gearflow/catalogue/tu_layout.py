@@ -3,6 +3,7 @@
 import os
 import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -10,9 +11,7 @@ from gearflow.common.text import either, short_path
 from gearflow.errors import InputError
 
 REQUIRED = ("A", "graph_indicator")
-_NAME = re.compile(
-    r"([^.].*)_(A|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt(?:\.gz|\.bz2|\.zst)?",
-)
+_NAME = re.compile(r"([^.].*)_(A|graph_indicator|(?:graph|node|edge)_(?:labels|attributes))\.txt(?:\.gz|\.bz2|\.zst)?")
 
 
 def tu_files(path: Path) -> dict[str, Path]:
@@ -36,14 +35,19 @@ def tu_files(path: Path) -> dict[str, Path]:
 
 def is_tu(path: Path) -> bool:
     """Whether this is a folder or an archive with files of the TU format."""
-    return any(_NAME.fullmatch(file.name) for file in _candidates(path))
+    with suppress(InputError):
+        return any(_NAME.fullmatch(file.name) for file in _candidates(path))
+    return False
 
 
 def _candidates(path: Path) -> list[Path]:
     if os.access(path, os.F_OK) and path.is_dir():  # the latter raises for a name that is too long
         inside = sorted(path.glob("*_*.txt*"))
         return inside if any(_NAME.fullmatch(file.name) for file in inside) else sorted(path.glob("*/*_*.txt*"))
-    if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
+    if path.suffix.lower() != ".zip":
         return []
-    archive = zipfile.ZipFile(path)
+    try:
+        archive = zipfile.ZipFile(path)
+    except (OSError, zipfile.BadZipFile) as error:
+        raise InputError(f"{short_path(path)} cannot be read: {error}. If it is cut short, copy it again.") from error
     return [cast(Path, zipfile.Path(archive, name)) for name in sorted(archive.namelist())]

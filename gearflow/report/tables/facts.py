@@ -13,7 +13,7 @@ from gearflow.report.phrases import joined
 from gearflow.report.tables.table import Entry, Footnotes, Table, label
 from gearflow.report.wording import AS_TYPED, Names, first_few, name_cell, one_line, show
 
-_OF_COLLECTIONS = ("smallest_graph", "largest_graph", "twins", "twins_labelled_otherwise")
+_OF_COLLECTIONS = ("largest_graph", "twins", "twins_labelled_otherwise")
 
 
 def graphs_table(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> Table:
@@ -32,8 +32,8 @@ def graphs_table(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> 
     note = "Edges are undirected, without repeats or self-loops. The diameter is that of the largest component."
     if "graphs" in facts:
         note += (
-            " In a collection it is the longest of any graph. Twins are graphs that message passing cannot tell apart"
-            " by their nodes' features and their edges."
+            " In a collection it is the longest of any graph. Twins are graphs that message passing cannot tell apart,"
+            " edge features aside."
         )
     return Table(name, declared.get("title", "Graphs"), header, rows, records, [note, *footnotes.notes()])
 

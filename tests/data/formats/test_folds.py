@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from gearflow.errors import InputError
@@ -13,6 +14,15 @@ def test_seed_k_takes_fold_k(tmp_path):
     graph = read(tmp_path, tu=write_tu(tmp_path / "set"), folds=json.dumps(FOLDS))
     for seed in range(4):
         assert [part.tolist() for part in split_nodes(graph, "auto", seed)] == [[(seed + k) % 3] for k in (1, 2, 0)]
+
+
+def test_published_folds_and_random_splits_balance_classes_that_come_in_long_runs(tmp_path, public_data):
+    graph = read(tmp_path, tu=public_data / "enzymes", folds=public_data / "errica_folds" / "ENZYMES_splits.json")
+    tested = [split_nodes(graph, "auto", seed)[2] for seed in range(10)]
+    assert sorted(np.concatenate(tested)) == list(range(600))
+    assert [np.bincount(graph.labels[part]).tolist() for part in tested] == [[10] * 6] * 10
+    for split in ("random", {"folds": 5}):
+        assert np.bincount(graph.labels[split_nodes(graph, split, 0)[2]]).tolist() == [20] * 6
 
 
 def test_one_fold_of_nodes(tmp_path):

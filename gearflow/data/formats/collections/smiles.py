@@ -89,7 +89,7 @@ def _smiles(table: Table, hints: Hints, like: Graph | None) -> Column:
     name = hints.get("smiles", guesses_of(like).get("smiles"))
     if name and (like is None or called(table.columns, [word(name)])):
         return stated(table.columns, "smiles", name, table.path)
-    possible = smiles_columns(table) or table.columns
+    possible = smiles_columns(table) or (table.columns if table.has_header else table.columns[:1])
     if len(possible) > 1:
         raise InputError(
             f"{table.path}: state which of the columns {listed(column.name for column in possible)} holds the "

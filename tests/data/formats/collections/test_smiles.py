@@ -61,7 +61,9 @@ def test_a_row_without_a_molecule_is_named_or_dropped(tmp_path, smiles, reason):
     assert (graph.ids, graph.labels.tolist()) == (["CC", "CO", "CN"], [0, 1, 1])
 
 
-@pytest.mark.parametrize("text", ["smiles\nCCO\n[U]\n", "CCO\n[U]\n", "name,Canonical SMILES\nx,CCO\ny,[U]\n"])
+@pytest.mark.parametrize(
+    "text", ["smiles\nCCO\n[U]\n", "CCO\n[U]\n", "CCO ethanol\n[U] uranium\n", "name,Canonical SMILES\nx,CCO\ny,[U]\n"]
+)
 def test_newer_molecules_get_the_same_columns(tmp_path, text):
     older = read(tmp_path, graphs=table(MOLECULES))
     newer = read(tmp_path, older, graphs=text, smiles="smiles")

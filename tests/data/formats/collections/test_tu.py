@@ -77,6 +77,13 @@ def test_attributes_of_graphs_are_numbers_although_they_are_whole(tmp_path):
     assert (graph.label_type, graph.labels.tolist()) == ("number", [2, -1, 2])
 
 
+def test_an_archive_that_is_cut_short_is_named(tmp_path):
+    archive = tmp_path / shutil.make_archive(tmp_path / "set", "zip", write_tu(tmp_path / "set"))
+    archive.write_bytes(archive.read_bytes()[:-40])
+    with pytest.raises(InputError, match=r"set\.zip cannot be read.*cut short"):
+        read(tmp_path, tu=archive)
+
+
 def test_two_sets_in_one_folder_are_refused(tmp_path):
     (write_tu(tmp_path / "set") / "U_A.txt").write_text("1, 2\n")
     with pytest.raises(InputError, match="several collections"):
