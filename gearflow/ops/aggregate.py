@@ -11,6 +11,7 @@ from gearflow.ops.cpu.tensors import checked, has_kernels
 from gearflow.ops.dispatch.fused import Fused
 from gearflow.ops.dispatch.paths import Kernels, kernels_for
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
+from gearflow.ops.gathering import gatherer, leave
 from gearflow.ops.sparse import Pattern, Sparse
 
 
@@ -87,6 +88,7 @@ class _Aggregate(Fused):
         out = kernels.aggregate(matrix, x, bias, plus, plus_factor, relu)
         ctx.save_for_backward(x if values.requires_grad else None, out if relu else None)
         ctx.matrix, ctx.plus_factor, ctx.kernels = matrix, plus_factor, kernels
+        ctx.gated, ctx.gatherer = [] if relu else None, gatherer(x)
         return out
 
     @staticmethod
@@ -94,12 +96,13 @@ class _Aggregate(Fused):
         x, activated = ctx.saved_tensors
         for_values, for_x, for_bias, for_plus = ctx.needs_input_grad[:4]
         matrix, factor, kernels = ctx.matrix, ctx.plus_factor, ctx.kernels
-        gradient, parts = epilogue_gradients(gradient, activated, for_bias, kernels)
+        gradient, parts = epilogue_gradients(ctx, gradient, activated, for_bias)
         dots = (
             kernels.entry_dots(matrix.pattern, gradient, x, matrix.heads).view_as(matrix.values) if for_values else None
         )
         if for_x:
             x_gradient, bias_gradient = kernels.aggregate_gradient(matrix, gradient, parts)
+            x_gradient = leave(ctx.gatherer, x_gradient)
         else:
             x_gradient, bias_gradient = None, None if parts is None else summed(parts)
         plus_gradient = (gradient if factor == 1 else gradient * factor) if for_plus else None

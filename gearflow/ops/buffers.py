@@ -47,6 +47,7 @@ class _Pool(OrderedDict[int, _Shelf]):
 
 
 _pool: _Pool | None = None
+_noted: dict[int, np.ndarray] | None = None
 
 
 class _Lease(np.ndarray):
@@ -71,6 +72,17 @@ def reusing_buffers(spare: int = _Pool.spare) -> Iterator[None]:
         _pool = outer
 
 
+@contextmanager
+def noting_buffers(by_address: dict[int, np.ndarray]) -> Iterator[None]:
+    """A recording notes the buffers that are handed out, and so keeps them alive while they serve other results."""
+    global _noted
+    outer, _noted = _noted, by_address
+    try:
+        yield
+    finally:
+        _noted = outer
+
+
 def new_floats(*shape: int) -> Tensor:
     """An uninitialised float32 tensor on the CPU."""
     if _pool is None:
@@ -88,7 +100,12 @@ def new_floats(*shape: int) -> Tensor:
         buffer = _aligned(size)
     lease = _Lease(shape, np.float32, buffer)
     lease.buffer, lease.home = buffer, home
-    return torch.from_numpy(lease)
+    if _noted is None:
+        return torch.from_numpy(lease)
+    with torch._C._DisableTorchDispatch():  # a recording would take this for values from the host
+        tensor = torch.from_numpy(lease)
+    _noted[tensor.data_ptr()] = buffer
+    return tensor
 
 
 def _rounded(size: int) -> int:

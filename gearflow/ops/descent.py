@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from torch import Tensor
 
 from gearflow.ops.cpu.tensors import checked
-from gearflow.ops.dispatch import on_cpu
 from gearflow.ops.dispatch.paths import kernels_for
 
 
@@ -24,8 +23,7 @@ def descend(
     rate. `scalars` are −lr, −rate and ε, of which the last two hold Adam's corrections.
     """
     kernels = kernels_for(values, gradient, moments, decays, factors, scalars if isinstance(scalars, Tensor) else None)
-    # On a CPU, PyTorch's own passes over one flat tensor are fast enough.
-    if kernels is None or kernels is on_cpu or not (values.is_contiguous() and moments.is_contiguous()):
+    if kernels is None or not (values.is_contiguous() and moments.is_contiguous()):
         return plain_descend(rule, values, gradient, moments, decays, factors, scalars)
     count = values.numel()
     factors = None if factors is None else checked(factors, count)

@@ -11,6 +11,7 @@ from gearflow.ops.dispatch.fused import Fused
 from gearflow.ops.dispatch.paths import Kernels, kernels_for
 from gearflow.ops.dropout import KEEP_ALL, Mask, dropout, sparse_dropout
 from gearflow.ops.epilogue import epilogue_gradients, plain_epilogue
+from gearflow.ops.gathering import gatherer, leave, take
 from gearflow.ops.sparse import Features, Sparse
 from gearflow.ops.streamed import Streamed
 
@@ -41,20 +42,21 @@ class _Linear(Fused):
     ) -> Tensor:
         out = kernels.linear(x, mask, weight, bias, relu)
         ctx.save_for_backward(x, weight, out if relu else None)
-        ctx.mask, ctx.kernels = mask, kernels
+        ctx.mask, ctx.kernels, ctx.gated, ctx.gatherer = mask, kernels, [] if relu else None, gatherer(x)
         return out
 
     @staticmethod
     def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight, activated), kernels = ctx.saved_tensors, ctx.kernels
         for_x, for_weight, for_bias = ctx.needs_input_grad[:3]
-        gradient, bias_parts = epilogue_gradients(gradient, activated, for_bias, kernels)
+        gradient, bias_parts = epilogue_gradients(ctx, gradient, activated, for_bias)
         if for_weight:
             parts, transposed = kernels.weight_gradient_parts(x, ctx.mask, gradient, weight if for_x else None)
         else:
             parts, transposed = None, weight.T.contiguous()
         if for_x:
-            x_gradient, weight_gradient = kernels.linear_gradient(gradient, ctx.mask, transposed, parts)
+            so_far, weight_gradient = kernels.linear_gradient(gradient, ctx.mask, transposed, parts, take(ctx.gatherer))
+            x_gradient = leave(ctx.gatherer, so_far)
         else:
             x_gradient, weight_gradient = None, None if parts is None else summed(parts)
         return x_gradient, weight_gradient, None if bias_parts is None else summed(bias_parts), None, None, None

@@ -10,6 +10,7 @@ from gearflow.ops.cpu import rows
 from gearflow.ops.cpu.tensors import checked, readable
 from gearflow.ops.dispatch.fused import Fused
 from gearflow.ops.dispatch.paths import Kernels, kernels_for
+from gearflow.ops.gathering import gatherer, leave, take
 from gearflow.ops.overflow import excess
 
 
@@ -42,10 +43,17 @@ class _AddBySimilarity(Fused):
     def forward(ctx: Any, x: Tensor, reference: Tensor, skipped: Tensor, offset: float, kernels: Kernels) -> Tensor:
         out, ctx.factor, facts = kernels.add_by_similarity(x, reference, skipped, offset)
         ctx.save_for_backward(x, reference, facts)
-        ctx.kernels = kernels
+        ctx.kernels, ctx.gatherers = kernels, (gatherer(reference), gatherer(skipped))
+        # Where gradients are gathered, nobody asks for that of x either, so the ReLU before it can be seen to here.
+        ctx.for_relu = getattr(x.grad_fn, "gated", None) if gatherer(reference) else None
         return out
 
     @staticmethod
     def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        x, reference, facts = ctx.saved_tensors
-        return *ctx.kernels.similarity_gradients(x, reference, ctx.factor, facts, gradient), gradient, None, None
+        (x, reference, facts), (first, second), gated = ctx.saved_tensors, ctx.gatherers, ctx.for_relu is not None
+        for_x, for_reference, parts = ctx.kernels.similarity_gradients(
+            x, reference, ctx.factor, facts, gradient, take(first), gated
+        )
+        if gated:
+            ctx.for_relu[:] = [(for_x, parts)]
+        return for_x, leave(first, for_reference), leave(second, gradient), None, None

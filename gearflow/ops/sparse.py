@@ -58,6 +58,13 @@ class Pattern:
         return self.columns.shape[0]
 
     @cached_property
+    def by_length(self) -> Tensor:
+        """The rows, reordered locally so that those of equal length follow each other. For a CPU only."""
+        order = self.starts.new_empty(self.shape[0])
+        layout.order_by_length(1, 1, self.shape[0], self.starts, order.new_empty(layout.LONGEST + 2), order)
+        return order
+
+    @cached_property
     def ends(self) -> tuple["Pattern", "Pattern"]:
         """Two patterns with a row for each entry here: one picks out the entry's row, the other its column."""
         starts = torch.arange(self.entries + 1, dtype=torch.int32, device=self.rows.device)

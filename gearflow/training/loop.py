@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ from gearflow.training.learner import Learner
 from gearflow.training.outcome import Outcome
 from gearflow.training.process import running_on
 from gearflow.training.replay.epochs import ReplayedEpochs, recording
+from gearflow.training.replay.on_host import ReplayingLearner, replay_pays
 from gearflow.training.schedule import Schedule
 
 CHECKPOINT_SECONDS = 30.0
@@ -58,8 +59,8 @@ class Run:
     device: str = "cpu"
     threads: int = 1
     path: str | None = None
-    """The most that it may use, of `PATHS`: by default `kernels` on a CPU and `plain` on a GPU. The outcome has what it
-    did use."""
+    """The most that it may use, of `PATHS`: by default `plain` on a GPU, and on a CPU `kernels`, with replay where
+    that pays. The outcome has what it did use."""
     recompute: bool | None = None
     """Whether to save memory by computing activations twice, which changes no result. By default, if it is short.
     On a GPU, true also has the host evaluate after mini-batches."""
@@ -101,12 +102,13 @@ class Run:
         judge = None if self.refit else Judge(task, training.select_by, own)
         learner = Learner(task, self.settings, self.seed, self.device, self.recompute)
         resumed = load_checkpoint(self.checkpoint, learner) if self.checkpoint else None
-        progress, finite, replayed = resumed or Progress(), True, None
+        progress, finite, replayed = resumed or Progress(), True, False
         if learner.learns:
             start = _clock()
-            with recording(learner, judge) if self._record else nullcontext() as replayed:
+            with self._epochs(learner, judge, training.epochs - progress.epochs) as epochs:
                 progress.seconds += _clock() - start
-                finite = yield from self._take(replayed or EagerEpochs(learner, judge), learner, progress)
+                finite = yield from self._take(epochs, learner, progress)
+                replayed = epochs.replayed
         if progress.best:
             learner.restore(progress.best)
         outputs = _outputs_by_part(learner, task)
@@ -128,8 +130,19 @@ class Run:
             path=ops + ("+replay" if replayed else "") + ("+host" if learner.evaluates_on_host else ""),
         )
 
+    @contextmanager
+    def _epochs(self, learner: Learner, judge: Judge | None, left: int) -> Iterator["HostEpochs | ReplayedEpochs"]:
+        if paths.path_on(self.device) != "cpu":
+            with recording(learner, judge) if self._record else nullcontext() as replayed:
+                yield replayed or HostEpochs(learner, judge)
+        elif learner.recordable and (self._record if self.path else replay_pays(learner, left)):
+            with closing(ReplayingLearner(learner)) as replaying:
+                yield HostEpochs(learner, judge, replaying)
+        else:
+            yield HostEpochs(learner, judge)
+
     def _take(
-        self, epochs: "EagerEpochs | ReplayedEpochs", learner: Learner, progress: Progress
+        self, epochs: "HostEpochs | ReplayedEpochs", learner: Learner, progress: Progress
     ) -> Generator[None, None, bool]:
         """Take the epochs that are left. False if the loss or the scores stop being finite."""
         training = self.settings.training
@@ -164,22 +177,26 @@ class Run:
         return True
 
 
-class EagerEpochs:
+class HostEpochs:
     """Epochs that the host takes part in, one at a time."""
 
     at_once = 1
 
-    def __init__(self, learner: Learner, judge: Judge | None) -> None:
-        self._learner, self._judge = learner, judge
+    def __init__(self, learner: Learner, judge: Judge | None, replaying: ReplayingLearner | None = None) -> None:
+        self._learner, self._judge, self._worker = learner, judge, replaying or learner
+
+    @property
+    def replayed(self) -> bool:
+        return isinstance(self._worker, ReplayingLearner) and self._worker.replayed
 
     def queue(self, first: int, rate_factors: Sequence[float]) -> None:
         """Start an epoch for each factor on the learning rate, of which there are at most `at_once`."""
-        self._loss = self._learner.epoch(first, *rate_factors)
+        self._loss = self._worker.epoch(first, *rate_factors)
 
     def results(self) -> list[list[float]]:
         """For each epoch that was queued, its training loss and then its rank."""
         judge = self._judge
-        return [[self._loss, *(judge.rank(self._learner.outputs(judge.keys).cpu().numpy()) if judge else [])]]
+        return [[self._loss, *(judge.rank(self._worker.outputs(judge.keys).cpu().numpy()) if judge else [])]]
 
     def best(self) -> dict[str, Tensor]:
         """The learner's state at the best epoch, which was among the latest results."""

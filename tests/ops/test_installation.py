@@ -36,6 +36,7 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
 from pathlib import Path
 import torch
 from gearflow.ops.cpu import entrywise
+from gearflow.ops.cpu.arguments import Mask
 from gearflow.ops.cpu.launch import Kernel
 
 for pattern, damage in [
@@ -49,7 +50,7 @@ for pattern, damage in [
     for file in Path({str(tmp_path)!r}).rglob(pattern):
         file.write_bytes(damage(file.read_bytes()))
     x = torch.ones(3)
-    Kernel(entrywise.scale_and_add._function)(1, 3, 2.0, x, x, x)
+    Kernel(entrywise.drop._function)(1, 3, x, Mask(0, 0, 3.0), x)
     assert x.tolist() == [3, 3, 3]
 """
     job = start(code, XDG_CACHE_HOME=str(tmp_path), NUMBA_DEBUG_CACHE="1")

@@ -13,6 +13,7 @@ from gearflow.models.network import Inputs, Network, Output, Watcher
 from gearflow.models.slots import Backbone, History, Norm, Skip
 from gearflow.models.topology import Topology
 from gearflow.ops.dropout import Mask, draw_mask
+from gearflow.ops.gathering import gathering
 from gearflow.ops.sparse import Features
 
 _State = tuple[History | None, tuple[Tensor, ...], Tensor | None]
@@ -72,6 +73,7 @@ class Stack(Network):
             graph = sample(graph)
         layers, width, rates = tuple(self.layers), self.settings.size.width, self.settings.layer
         skips = self.settings.depth.skip != "none"
+        gathers = self.training and self.settings.depth.skip == "gear"  # the skip that has a kernel
         hops = narrowed(graph) if graph.reach[1:] and self._narrows else None
 
         def step(index: int, state: _State) -> _State:
@@ -83,7 +85,8 @@ class Stack(Network):
             if self.virtual_node and history:
                 source, gathered = self.virtual_node(index, source, gathered, graph)
             x = layers[index](source, history, edges, mask, watch)
-            history = History(history.first, (x, history.recent[0])) if history and skips else History(x, (x,))
+            own = gathering(x) if gathers and index + 1 < len(layers) else x
+            history = History(history.first, (own, history.recent[0])) if history and skips else History(own, (own,))
             return history, self.readout.keep(kept, x[:, :width]) if self.readout else kept, gathered
 
         state: _State = None, (), None

@@ -13,6 +13,7 @@ from gearflow.ops.aggregate import aggregate, entry_dots
 from gearflow.ops.attention import additive_scores, edge_softmax
 from gearflow.ops.dropout import Mask, draw_mask, dropout
 from gearflow.ops.epilogue import plain_epilogue
+from gearflow.ops.gathering import gathering
 from gearflow.ops.linear import linear
 from gearflow.ops.sparse import Features, Pattern, Sparse
 from gearflow.ops.streamed import stacked
@@ -37,7 +38,7 @@ class GAT(Backbone):
         self.bias = new_bias(inputs, outputs, settings.layer.init, settings.layer.bias)
 
     def forward(self, x: Features, graph: Topology, mask: Mask, relu: bool) -> Tensor:
-        z = linear(x, self.weight, mask=mask)
+        z = gathering(linear(x, self.weight, mask=mask))
         if graph.sparing and is_large((graph.pattern.entries, z.shape[1])):
             return stacked((self._attend(*stretch, relu) for stretch in in_stretches(graph, z)), graph.nodes)
         return self._attend(graph.operator("sum"), z, relu)

@@ -11,6 +11,7 @@ from gearflow.models.slots import Backbone
 from gearflow.models.topology import Topology
 from gearflow.ops.aggregate import aggregate
 from gearflow.ops.dropout import Mask, dropout
+from gearflow.ops.gathering import gathering
 from gearflow.ops.linear import linear
 from gearflow.ops.sparse import Features, as_dense
 
@@ -31,6 +32,7 @@ class SAGE(Backbone):
         if pools_first(self.aggregation, graph, x):
             both = aggregate(beside_own(graph, self.aggregation), dropout(as_dense(x), mask)).view(graph.nodes, -1)
             return linear(both, torch.cat([self.own_weight, self.weight]), self.bias, relu=relu)
+        x = gathering(x) if isinstance(x, Tensor) else x
         messages = linear(x, self.weight, mask=mask)
         own = first_rows(linear(x, self.own_weight, mask=mask), graph.nodes)
         return pool(self.aggregation, graph, messages, self_loops=False, bias=self.bias, plus=own, relu=relu)

@@ -1,7 +1,7 @@
 """The types of a kernel's arguments.
 
 A kernel takes tensors as bare pointers, with None as the null pointer. Wrapping each tensor as an array would cost
-as much as a small kernel does.
+as much as a small kernel does. A recording gives their addresses as numbers.
 """
 
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -51,7 +51,11 @@ def _refuse_unless_empty(tensor: Any, c: Any) -> None:
 def _unbox_tensor(kind: Any, tensor: Any, c: Any) -> NativeValue:
     pointer_type = c.context.get_value_type(kind)
     slot = cgutils.alloca_once_value(c.builder, pointer_type(None))
-    with c.builder.if_then(c.builder.icmp_unsigned("!=", tensor, c.pyapi.borrow_none())):
+    is_number = c.builder.icmp_unsigned("==", c.pyapi.get_type(tensor), c.pyapi.get_c_object("PyLong_Type"))
+    with c.builder.if_then(is_number):
+        c.builder.store(c.builder.bitcast(c.pyapi.long_as_voidptr(tensor), pointer_type), slot)
+    is_given = c.builder.icmp_unsigned("!=", tensor, c.pyapi.borrow_none())
+    with c.builder.if_then(c.builder.and_(is_given, c.builder.not_(is_number))):
         address = c.pyapi.call_method(tensor, "data_ptr")
         with c.builder.if_then(cgutils.is_not_null(c.builder, address)):
             c.builder.store(c.builder.bitcast(c.pyapi.long_as_voidptr(address), pointer_type), slot)

@@ -53,12 +53,6 @@ def drop_moved(block: Block, width: int, x: Floats, places: Ints, mask: Mask, ou
 
 
 @Kernel
-def scale_and_add(block: Block, width: int, factor: float, x: Floats, y: Floats, out: Floats) -> None:
-    for k in range(block.start * width, block.stop * width):
-        out[k] = factor * x[k] + y[k]
-
-
-@Kernel
 def exp_within_one(block: Block, width: int, x: Floats) -> None:
     """x ← exp(x) for |x| ≤ 1, where the Taylor series to x¹⁰ is exact in float32, and needs no range reduction."""
     for k in range(block.start * width, block.stop * width):

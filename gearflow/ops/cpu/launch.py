@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache, lru_cache
+from contextlib import contextmanager
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numba
@@ -45,22 +46,36 @@ def _workers(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count)
 
 
-def _share_out(run: Callable[[Block], None], all_blocks: tuple[Block, ...], threads: int) -> None:
-    remaining = iter(all_blocks)
+def _share_out(calls: list[Callable[[], None]], threads: int) -> None:
+    remaining = iter(calls)
     flush = float.fromhex("0x1p-1022") / 2 == 0
 
     def work() -> None:
         torch.set_flush_denormal(flush)  # a setting of each thread, which must be the caller's
-        for block in remaining:
-            run(block)
+        for call in remaining:
+            call()
 
-    others = [_workers(threads - 1, os.getpid()).submit(work) for _ in range(min(threads, len(all_blocks)) - 1)]
+    others = [_workers(threads - 1, os.getpid()).submit(work) for _ in range(min(threads, len(calls)) - 1)]
     try:
         work()
     finally:
         wait(others)
     for other in others:
         other.result()
+
+
+_launcher: Callable[["Kernel", int, int, tuple[Any, ...]], None] | None = None
+
+
+@contextmanager
+def launching_through(launcher: Callable[["Kernel", int, int, tuple[Any, ...]], None]) -> Iterator[None]:
+    """`launcher` gets each kernel with its rows, its width and its other arguments, and has to launch it."""
+    global _launcher
+    outer, _launcher = _launcher, launcher
+    try:
+        yield
+    finally:
+        _launcher = outer
 
 
 class Kernel:
@@ -74,12 +89,18 @@ class Kernel:
         self._by_types: dict[tuple[Any, ...], Callable[..., None]] = {}
 
     def __call__(self, rows: int, width: int, *arguments: Any) -> None:
+        if _launcher:
+            return _launcher(self, rows, width, arguments)
+        for call in self.calls(rows, width, arguments):
+            call()
+
+    def calls(self, rows: int, width: int, arguments: tuple[Any, ...]) -> list[Callable[[], None]]:
+        """What a launch consists of."""
         compiled = self._by_width.get(width) or self._specialise(width)
-        all_blocks = blocks(rows, width)
-        if len(all_blocks) > 1 and (threads := torch.get_num_threads()) > 1:
-            return _share_out(lambda block: compiled(block, width, *arguments), all_blocks, threads)
-        for block in all_blocks:
-            compiled(block, width, *arguments)
+        calls: list[Callable[[], None]] = [partial(compiled, block, width, *arguments) for block in blocks(rows, width)]
+        if len(calls) > 1 and (threads := torch.get_num_threads()) > 1:
+            return [partial(_share_out, calls, threads)]
+        return calls
 
     def _specialise(self, width: int) -> Callable[..., None]:
         annotations = [kind for name, kind in self._function.__annotations__.items() if name != "return"]

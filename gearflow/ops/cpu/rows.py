@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gearflow.ops.cpu.arguments import Block, Floats, at
-from gearflow.ops.cpu.launch import Kernel
-from gearflow.ops.cpu.tiles import Width, fma, load, size, span_of, spans, store, total, zeros
+from gearflow.ops.cpu.arguments import Block, Floats, at, given
+from gearflow.ops.cpu.launch import Kernel, helper
+from gearflow.ops.cpu.tiles import Width, dot, fma, load, size, span_of, spans, store, total, where_positive, zeros
 
 SHORTEST = 1e-8
 """A row shorter than this counts as zero: its cosine is 0, and so is the cosine's gradient."""
@@ -16,58 +16,98 @@ LARGEST_SQUARES = 1e30
 
 
 @Kernel
-def cosines(block: Block, width: Width, x: Floats, y: Floats, facts: Floats, sums: Floats) -> None:
-    """facts[i] = (cos(x_i, y_i), 1 / |x_i|, 1 / |y_i|), and sums[block] = the sum of the cosines."""
-    columns = size(width)
-    for i in range(block.start, block.stop):
-        facts[3 * i] = facts[3 * i + 1] = facts[3 * i + 2] = 0
+def cosines(block: Block, width: Width, count: int, x: Floats, y: Floats, facts: Floats, sums: Floats) -> None:
+    """facts has a row each for cos(x_i, y_i), 1 / |x_i| and 1 / |y_i|, and sums[block] = the sum of the cosines."""
+    columns, dots, for_x, for_y = size(width), facts, at(facts, count), at(facts, 2 * count)
     for part in range(spans(width)):
         span = span_of(width, part)
         for i in range(block.start, block.stop):
             left, right = load(at(x, i * columns), span), load(at(y, i * columns), span)
-            facts[3 * i] += total(left * right, span)
-            facts[3 * i + 1] += total(left * left, span)
-            facts[3 * i + 2] += total(right * right, span)
+            across, own, other = dot(left, right, span), dot(left, left, span), dot(right, right, span)
+            if part:
+                across, own, other = across + dots[i], own + for_x[i], other + for_y[i]
+            dots[i], for_x[i], for_y[i] = across, own, other
     one, zero, shortest, largest = np.float32(1), np.float32(0), np.float32(SHORTEST), np.float32(LARGEST_SQUARES)
-    too_large = False
+    too_large = 0
     for i in range(block.start, block.stop):
-        too_large |= (facts[3 * i + 1] > largest) | (facts[3 * i + 2] > largest)
-        x_length, y_length = math.sqrt(facts[3 * i + 1]), math.sqrt(facts[3 * i + 2])
+        too_large += (for_x[i] > largest) | (for_y[i] > largest)
+        x_length, y_length = math.sqrt(for_x[i]), math.sqrt(for_y[i])
         x_inverse = zero if x_length < shortest else one / x_length
         y_inverse = zero if y_length < shortest else one / y_length
-        facts[3 * i], facts[3 * i + 1], facts[3 * i + 2] = facts[3 * i] * x_inverse * y_inverse, x_inverse, y_inverse
+        dots[i], for_x[i], for_y[i] = dots[i] * x_inverse * y_inverse, x_inverse, y_inverse
     if too_large:
         raise OverflowError
+    sums[block.number] = _sum(at(dots, block.start), block.stop - block.start)
+
+
+@helper
+def _sum(numbers: Floats, count: int) -> float:
     running = 0.0
-    for i in range(block.start, block.stop):
-        running += facts[3 * i]
-    sums[block.number] = running
+    for k in range(count):
+        running += numbers[k]
+    return running
+
+
+@Kernel
+def add_by_similarity(
+    block: Block,
+    width: int,
+    count: int,
+    parts: int,
+    sums: Floats,
+    offset: float,
+    x: Floats,
+    y: Floats,
+    factor: Floats,
+    out: Floats,
+) -> None:
+    """out = factor x + y, where factor = exp(the mean cosine + offset), from the `sums` of `cosines`."""
+    weight = np.float32(math.exp(_sum(sums, parts) / count + offset))
+    if block.number == 0:
+        factor[0] = weight
+    for k in range(block.start * width, block.stop * width):
+        out[k] = weight * x[k] + y[k]
 
 
 @Kernel
 def cosine_gradients(
     block: Block,
     width: Width,
+    count: int,
+    parts: int,
+    products: Floats,
+    factor: Floats,
+    facts: Floats,
     x: Floats,
     y: Floats,
-    facts: Floats,
-    factor: float,
-    extra: Floats,
-    extra_factor: float,
+    gradient: Floats,
+    plus: Floats,
     x_gradient: Floats,
     y_gradient: Floats,
+    sums: Floats,
 ) -> None:
-    """The gradients of factor Σ cos(x_i, y_i), with extra_factor extra added to that of x."""
-    columns = size(width)
+    """The gradients through `add_by_similarity`, given the parts of Σ gradient x. `plus` is added to that of y.
+
+    With `sums`, that of x is kept only where x > 0, and sums[block] = its column sums.
+    """
+    columns, weight = size(width), factor[0]
+    per_cosine = np.float32(weight * _sum(products, parts) / count)
     for part in range(spans(width)):
         span = span_of(width, part)
+        running = zeros(span)
         for i in range(block.start, block.stop):
-            cosine, x_inverse, y_inverse = facts[3 * i], facts[3 * i + 1], facts[3 * i + 2]
-            across, along = factor * x_inverse * y_inverse, -factor * cosine
-            left, right = load(at(x, i * columns), span), load(at(y, i * columns), span)
-            tile = fma(across, right, along * x_inverse * x_inverse * left)
-            store(at(x_gradient, i * columns), span, fma(extra_factor, load(at(extra, i * columns), span), tile))
-            store(at(y_gradient, i * columns), span, fma(across, left, along * y_inverse * y_inverse * right))
+            cosine, x_inverse, y_inverse, row = facts[i], facts[count + i], facts[2 * count + i], i * columns
+            across, along = per_cosine * x_inverse * y_inverse, -per_cosine * cosine
+            left, right = load(at(x, row), span), load(at(y, row), span)
+            for_x = fma(weight, load(at(gradient, row), span), fma(across, right, along * x_inverse * x_inverse * left))
+            for_y = fma(across, left, along * y_inverse * y_inverse * right)
+            if given(sums):
+                for_x = where_positive(left, for_x)
+                running = running + for_x
+            store(at(y_gradient, row), span, for_y + load(at(plus, row), span) if given(plus) else for_y)
+            store(at(x_gradient, row), span, for_x)
+        if given(sums):
+            store(at(sums, block.number * columns), span, running)
 
 
 @Kernel
@@ -99,7 +139,7 @@ def normalise(
         for part in range(spans(width)):
             span = span_of(width, part)
             tile = load(row, span) - mean
-            square += total(tile * tile, span)
+            square += dot(tile, tile, span)
         if square > LARGEST_SQUARES:
             raise OverflowError
         inverses[i] = np.float32(1) / math.sqrt(epsilon + share * square)
@@ -119,7 +159,7 @@ def normalise_gradient(
         mean = along = np.float32(0)
         for part in range(spans(width)):
             span = span_of(width, part)
-            along -= share * total(load(incoming, span) * load(row, span), span)
+            along -= share * dot(load(incoming, span), load(row, span), span)
             if centre:
                 mean += total(load(incoming, span), span) / np.float32(columns)
         for part in range(spans(width)):

@@ -2,8 +2,10 @@
 
 from gearflow.ops.cpu.arguments import Block, Floats, Ints, at, given
 from gearflow.ops.cpu.launch import Kernel
+from gearflow.ops.cpu.layout import WINDOW
 from gearflow.ops.cpu.tiles import (
     Width,
+    dot,
     fma,
     load,
     maximum,
@@ -12,7 +14,6 @@ from gearflow.ops.cpu.tiles import (
     span_of,
     spans,
     store,
-    total,
     where_equal,
     where_positive,
     zeros,
@@ -29,6 +30,7 @@ def multiply(
     starts: Ints,
     columns: Ints,
     values: Floats,
+    order: Ints,
     x: Floats,
     distant: bool,
     bias: Floats,
@@ -37,7 +39,7 @@ def multiply(
     relu: bool,
     out: Floats,
 ) -> None:
-    """out = relu(A x + plus_factor plus + bias). `distant` says that x is too large for the caches."""
+    """out = relu(A x + plus_factor plus + bias), with the rows in `order`. A `distant` x is too large to cache."""
     stride = heads * size(width)
     last = starts[block.stop] - 1
     for head in range(heads):
@@ -45,7 +47,11 @@ def multiply(
         for part in range(spans(width)):
             span = span_of(width, part)
             start = load(at(bias, offset), span) if given(bias) else zeros(span)
-            for i in range(block.start, block.stop):
+            for turn in range(block.start, block.stop):
+                i = order[turn] if given(order) else turn
+                prefetch(at(out, (turn + WINDOW) * stride + offset), span)
+                if given(plus):
+                    prefetch(at(plus, (turn + WINDOW) * stride + offset), span)
                 tile = fma(plus_factor, load(at(plus, i * stride + offset), span), start) if given(plus) else start
                 for entry in range(starts[i], starts[i + 1]):
                     if distant:
@@ -57,19 +63,19 @@ def multiply(
 
 @Kernel
 def entry_dots(
-    block: Block, width: Width, heads: int, starts: Ints, columns: Ints, x: Floats, y: Floats, out: Floats
+    block: Block, width: Width, heads: int, starts: Ints, rows: Ints, columns: Ints, x: Floats, y: Floats, out: Floats
 ) -> None:
     """out[entry (i, j), head] = x_i · y_j over the head's columns."""
-    stride = heads * size(width)
+    stride, last = heads * size(width), starts[block.stop] - 1
     for head in range(heads):
         offset = head * size(width)
         for part in range(spans(width)):
             span = span_of(width, part)
-            for i in range(block.start, block.stop):
-                left = load(at(x, i * stride + offset), span)
-                for entry in range(starts[i], starts[i + 1]):
-                    dot = total(left * load(at(y, columns[entry] * stride + offset), span), span)
-                    out[entry * heads + head] = dot + out[entry * heads + head] if part else dot
+            for entry in range(starts[block.start], starts[block.stop]):
+                prefetch(at(y, columns[min(entry + _AHEAD, last)] * stride + offset), span)
+                left = load(at(x, rows[entry] * stride + offset), span)
+                product = dot(left, load(at(y, columns[entry] * stride + offset), span), span)
+                out[entry * heads + head] = product + out[entry * heads + head] if part else product
 
 
 @Kernel

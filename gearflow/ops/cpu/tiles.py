@@ -233,23 +233,40 @@ def prefetch_stretch(_: Any, first: Any, count: Any) -> Any:
     return types.none(first, types.int64), generate
 
 
+def _add_up(builder: Any, kind: Shaped, span: Any, first: Any, add: Callable[[int, Any], Any]) -> Any:
+    """The sum of the lanes of `first`, after `add(k, sum)` for each further vector, in the lanes that are new in it."""
+    lane = ir.VectorType(cgutils.int32_t, kind.lanes)(list(range(kind.lanes)))
+    start, summed = builder.extract_value(span, 0), first
+    for k, column in list(enumerate(_columns(builder, kind, span)))[1:]:
+        repeated = builder.trunc(builder.sub(builder.add(start, _INDEX(k * kind.lanes)), column), cgutils.int32_t)
+        fresh = builder.icmp_signed(">=", lane, splat(builder, repeated, kind.lanes))
+        summed = builder.select(fresh, add(k, summed), summed)
+    signature = ir.FunctionType(ir.FloatType(), [ir.FloatType(), kind.vector])
+    reduce = cgutils.get_or_insert_function(builder.module, signature, f"llvm.vector.reduce.fadd.v{kind.lanes}f32")
+    return builder.call(reduce, [ir.FloatType()(-0.0), summed], fastmath=("reassoc",))
+
+
 @intrinsic
 def total(_: Any, tile: Any, span: Any) -> Any:
     """The sum over a span's columns, each counted once."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lane = ir.VectorType(cgutils.int32_t, span.lanes)(list(range(span.lanes)))
-        start = builder.extract_value(args[1], 0)
-        summed = builder.extract_value(args[0], 0)
-        for k, column in list(enumerate(_columns(builder, span, args[1])))[1:]:
-            repeated = builder.trunc(builder.sub(builder.add(start, _INDEX(k * span.lanes)), column), cgutils.int32_t)
-            fresh = builder.icmp_signed(">=", lane, splat(builder, repeated, span.lanes))
-            summed = builder.select(fresh, builder.fadd(summed, builder.extract_value(args[0], k)), summed)
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), span.vector])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{span.lanes}f32")
-        return builder.call(reduce, [ir.FloatType()(-0.0), summed], fastmath=("reassoc",))
+        vectors = cgutils.unpack_tuple(builder, args[0])
+        return _add_up(builder, span, args[1], vectors[0], lambda k, summed: builder.fadd(summed, vectors[k]))
 
     return types.float32(tile, span), generate
+
+
+@intrinsic
+def dot(_: Any, left: Any, right: Any, span: Any) -> Any:
+    """The `total` of left * right."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = list(zip(cgutils.unpack_tuple(builder, args[0]), cgutils.unpack_tuple(builder, args[1]), strict=True))
+        first = builder.fmul(*pairs[0])
+        return _add_up(builder, span, args[2], first, lambda k, summed: multiply_add(builder, *pairs[k], summed))
+
+    return types.float32(left, right, span), generate
 
 
 @intrinsic

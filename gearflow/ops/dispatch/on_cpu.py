@@ -3,20 +3,21 @@
 Parts are partial sums, which add up along their first axis.
 """
 
-import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import torch
 from torch import Tensor
 
 from gearflow.ops.buffers import new_floats
-from gearflow.ops.cpu import attention, columns, dense, entrywise, rows, sparse
+from gearflow.ops.cpu import attention, columns, dense, descent, entrywise, rows, sparse
 from gearflow.ops.cpu.arguments import KEEP_ALL, Mask
 from gearflow.ops.cpu.launch import blocks, partials, summed
-from gearflow.ops.cpu.tensors import readable
+from gearflow.ops.cpu.tensors import checked, readable
 from gearflow.ops.sparse import Pattern, Sparse, head_width
 
 _CACHED_ENTRIES = 500_000  # rows of a larger matrix are worth asking for ahead of their use
+_SHORT_ROW = 32
 
 
 def drop(x: Tensor, mask: Mask) -> Tensor:
@@ -24,6 +25,20 @@ def drop(x: Tensor, mask: Mask) -> Tensor:
     out = new_floats(*x.shape)
     entrywise.drop(x.numel() // width, width, x, mask, out)
     return out
+
+
+def descend(
+    rule: str,
+    values: Tensor,
+    gradient: Tensor,
+    moments: Tensor,
+    decays: Tensor,
+    factors: Tensor | None,
+    scalars: Sequence[float] | Tensor,
+) -> None:
+    means, squares = None if rule in ("sgd", "rmsprop") else moments[0], None if rule == "sgd" else moments[1]
+    numbers = checked(scalars, 3) if isinstance(scalars, Tensor) else values.new_tensor(scalars)
+    descent.descend(values.numel(), 1, values, gradient, means, squares, decays, factors, numbers, rule == "adamw")
 
 
 def gate_and_sum(gradient: Tensor, activated: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -40,11 +55,11 @@ def linear(x: Tensor, mask: Mask, weight: Tensor, bias: Tensor | None, relu: boo
 
 
 def linear_gradient(
-    gradient: Tensor, mask: Mask, transposed: Tensor, parts: Tensor | None
+    gradient: Tensor, mask: Mask, transposed: Tensor, parts: Tensor | None, plus: Tensor | None
 ) -> tuple[Tensor, Tensor | None]:
-    """mask(gradient transposed), and the sum of `parts`, which a GPU adds up in the same launch."""
+    """mask(gradient transposed) + plus, and the sum of `parts`, which a GPU adds up in the same launch."""
     total = None if parts is None else summed(parts)
-    return _multiply(gradient, KEEP_ALL, transposed, None, False, mask), total
+    return _multiply(gradient, KEEP_ALL, transposed, None, False, mask, plus), total
 
 
 def weight_gradient_parts(
@@ -83,8 +98,11 @@ def aggregate(
     pattern, heads = matrix.pattern, matrix.heads
     out = new_floats(pattern.shape[0], x.shape[1])
     entries = (heads, pattern.starts, pattern.columns, readable(matrix.values))
+    # A short row ends in a mispredicted branch, unless the rows before it were as long.
     distant = x.numel() > _CACHED_ENTRIES
-    sparse.multiply(pattern.shape[0], head_width(x, heads), *entries, x, distant, bias, plus, plus_factor, relu, out)
+    order = pattern.by_length if not distant and pattern.entries < _SHORT_ROW * pattern.shape[0] else None
+    width = head_width(x, heads)
+    sparse.multiply(pattern.shape[0], width, *entries, order, x, distant, bias, plus, plus_factor, relu, out)
     return out
 
 
@@ -96,7 +114,8 @@ def aggregate_gradient(matrix: Sparse, gradient: Tensor, parts: Tensor | None) -
 
 def entry_dots(pattern: Pattern, x: Tensor, y: Tensor, heads: int) -> Tensor:
     out = new_floats(pattern.entries, heads)
-    sparse.entry_dots(pattern.shape[0], head_width(x, heads), heads, pattern.starts, pattern.columns, x, y, out)
+    entries = pattern.starts, pattern.rows, pattern.columns
+    sparse.entry_dots(pattern.shape[0], head_width(x, heads), heads, *entries, x, y, out)
     return out
 
 
@@ -217,23 +236,24 @@ def normalise_gradient(y: Tensor, inverses: Tensor, gradient: Tensor, centre: bo
     return out
 
 
-def add_by_similarity(x: Tensor, reference: Tensor, skipped: Tensor, offset: float) -> tuple[Tensor, float, Tensor]:
+def add_by_similarity(x: Tensor, reference: Tensor, skipped: Tensor, offset: float) -> tuple[Tensor, Tensor, Tensor]:
     """The result, the factor on x, and the `facts` that `similarity_gradients` needs."""
     count, width = x.shape
-    facts, parts, out = new_floats(count, 3), partials(x), new_floats(count, width)
-    rows.cosines(count, width, x, reference, facts, parts)
-    factor = math.exp(sum(parts.tolist()) / count + offset)
-    entrywise.scale_and_add(count, width, factor, x, skipped, out)
+    facts, parts, factor, out = new_floats(3, count), partials(x), new_floats(1), new_floats(count, width)
+    rows.cosines(count, width, count, x, reference, facts, parts)
+    rows.add_by_similarity(count, width, count, parts.shape[0], parts, offset, x, skipped, factor, out)
     return out, factor, facts
 
 
 def similarity_gradients(
-    x: Tensor, reference: Tensor, factor: float, facts: Tensor, gradient: Tensor
-) -> tuple[Tensor, Tensor]:
+    x: Tensor, reference: Tensor, factor: Tensor, facts: Tensor, gradient: Tensor, plus: Tensor | None, gated: bool
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """That of x, and `plus` with that of the reference. If `gated`, the first and the last are as `gate_and_sum`'s."""
     count, width = x.shape
     parts = partials(x)
     rows.inner_product(count, width, gradient, x, parts)
-    for_x, for_reference = new_floats(count, width), new_floats(count, width)
-    per_cosine = factor * sum(parts.tolist()) / count
-    rows.cosine_gradients(count, width, x, reference, facts, per_cosine, gradient, factor, for_x, for_reference)
-    return for_x, for_reference
+    results = new_floats(count, width), new_floats(count, width), partials(x, width) if gated else None
+    rows.cosine_gradients(
+        count, width, count, parts.shape[0], parts, factor, facts, x, reference, gradient, plus, *results
+    )
+    return results

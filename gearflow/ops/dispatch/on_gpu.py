@@ -1,4 +1,4 @@
-"""Calling the Triton kernels, through the same functions as `on_cpu`, which describes them, and `descend`.
+"""Calling the Triton kernels, through the same functions as `on_cpu`, which describes them.
 
 Nothing here reads the device, and grids follow from shapes alone, so a CUDA graph can hold every call.
 """
@@ -81,9 +81,10 @@ def linear(x: Tensor, mask: Mask, weight: Tensor, bias: Tensor | None, relu: boo
 
 
 def linear_gradient(
-    gradient: Tensor, mask: Mask, transposed: Tensor, parts: Tensor | None
+    gradient: Tensor, mask: Mask, transposed: Tensor, parts: Tensor | None, plus: Tensor | None
 ) -> tuple[Tensor, Tensor | None]:
-    return _multiply(gradient, mask, transposed, None, parts, relu=False, backward=True)
+    out, total = _multiply(gradient, mask, transposed, None, parts, relu=False, backward=True)
+    return out if plus is None else out.add_(plus), total
 
 
 def weight_gradient_parts(
@@ -270,9 +271,10 @@ def add_by_similarity(x: Tensor, reference: Tensor, skipped: Tensor, offset: flo
 
 
 def similarity_gradients(
-    x: Tensor, reference: Tensor, factor: Tensor, facts: None, gradient: Tensor
-) -> tuple[Tensor, Tensor]:
+    x: Tensor, reference: Tensor, factor: Tensor, facts: None, gradient: Tensor, plus: Tensor | None, gated: bool
+) -> tuple[Tensor, Tensor, Tensor | None]:
     parts, for_x, for_reference = x.new_empty(_programs(x)), x.new_empty(x.shape), x.new_empty(x.shape)
     _over_rows(rows.sum_products, x, gradient, parts, False)
     _over_rows(rows.similarity_gradients, x, reference, gradient, factor, parts, for_x, for_reference)
-    return for_x, for_reference
+    for_x, sums = gate_and_sum(for_x, x) if gated else (for_x, None)
+    return for_x, for_reference if plus is None else for_reference.add_(plus), sums

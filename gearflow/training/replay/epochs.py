@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 import torch
 from torch import Tensor
 
-from gearflow.ops.dispatch.paths import path_on
 from gearflow.tasks.seams import Batch
 from gearflow.training.judge import Judge
 from gearflow.training.learner import Learner
@@ -28,7 +27,7 @@ class _Refused(Exception):
 def recording(learner: Learner, judge: Judge | None) -> Iterator["ReplayedEpochs | None"]:
     """Epochs that are taken by replay, or None if they must run eagerly. The learner is left as it was."""
     ranking = judge.on_device(learner.device) if judge else None
-    if not learner.recordable or (judge and not ranking) or path_on(learner.device) == "cpu":
+    if not learner.recordable or (judge and not ranking):
         yield None
         return
     if judge and judge.untried:
@@ -44,7 +43,9 @@ def recording(learner: Learner, judge: Judge | None) -> Iterator["ReplayedEpochs
 
 
 class ReplayedEpochs:
-    """Takes epochs as `loop.EagerEpochs` does, but the host waits for the device only in `results`."""
+    """Takes epochs as `loop.HostEpochs` does, but the host waits for the device only in `results`."""
+
+    replayed = True
 
     def __init__(
         self,

@@ -186,7 +186,7 @@ def test_running_out_of_memory_while_recording_is_no_refusal(monkeypatch):
     [
         ({}, None, "kernels"),
         ({}, "plain", "plain"),
-        ({}, "kernels+replay", "kernels"),
+        ({}, "kernels+replay", "kernels+replay"),
         ({"backbone": "GINConv"}, "plain+replay", "plain"),
         ({"backbone": "janossy", "drop_edge": 0.5}, "plain+replay", "plain"),
         ({"model": "label-propagation"}, "plain+replay", "plain"),
