@@ -1,6 +1,7 @@
 """Columns of a user's file, which remember where each value stood so that a refusal can point at it."""
 
 import json
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -213,4 +214,6 @@ def from_records(path: Path, unit: str, keys: Mapping[str, Sequence], records: S
 
 
 def as_text(value: Any) -> str:
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return repr(value)  # as JSON writes it, in a tenth of the time
     return "" if value is None else value.strip() if isinstance(value, str) else json.dumps(value)

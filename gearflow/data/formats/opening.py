@@ -96,7 +96,7 @@ def open_table(path: Path, role: str, hints: Hints) -> Grid | Table:
             return read_sheet(path, role)
     if suffix == ".json":
         with reading(path, "JSON"):
-            return _json(path, read_json(path, hints, _Object))
+            return _json(path, read_json(path, hints, _as_object))
     if suffix in NOT_TABLES:
         raise InputError(f"{path} is not a table, which `{role}` needs. If it holds a whole graph, give it as `file`.")
     return read_delimited(path, read_text(path, hints), role)
@@ -130,12 +130,17 @@ def _parquet(path: Path) -> Table:
     return Table(path, columns)
 
 
-class _Object(dict):
-    """A JSON object that remembers repeated keys, which here are repeated ids."""
+class _Repeating(dict):
+    """A JSON object that remembers its repeated keys, which here are repeated ids."""
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__(pairs)
         self.pairs = pairs
+
+
+def _as_object(pairs: list[tuple[str, Any]]) -> dict:
+    plain = dict(pairs)
+    return plain if len(plain) == len(pairs) else _Repeating(pairs)
 
 
 def read_json(path: Path, hints: Hints, as_object: Callable[[list[tuple[str, Any]]], dict]) -> Any:
@@ -169,7 +174,9 @@ def _json(path: Path, document: Any) -> Table:
         raise InputError(
             f'{path} holds no entries. Write {{"id": [numbers], ...}}, or a list with an entry for each node.'
         )
-    keys = {"id": [key for key, _ in document.pairs]} if isinstance(document, _Object) else {}
-    entries = [entry for _, entry in document.pairs] if isinstance(document, _Object) else document
+    keys, entries = {}, document
+    if isinstance(document, dict):
+        pairs = document.pairs if isinstance(document, _Repeating) else document.items()
+        keys, entries = {"id": [key for key, _ in pairs]}, [entry for _, entry in pairs]
     records = [entry if isinstance(entry, dict) else {} if entry is None else {"features": entry} for entry in entries]
     return from_records(path, "entry", keys, records)
