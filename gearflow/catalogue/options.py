@@ -135,6 +135,9 @@ class Training:
         "The nodes, links or graphs in a step. `auto` is 1,024 nodes for `neighbours`, and for `clusters` a tenth of "
         "the graph, up to 20,000.",
         DESCENDING, IN_BATCHES, added=True)
+    scale_lr: bool = option(
+        Flag(), True, "Divide `lr` by the root of an epoch's steps, so that a rate for the whole graph suits clusters.",
+        DESCENDING, one_of("batching", "clusters"), added=True)
     fan_out: int | list[int] = option(
         FanOut(), 10, "The neighbours sampled for a node at each hop, from the batch outwards, as `[15, 10, 5]`.",
         DESCENDING, one_of("batching", "neighbours"), varies="never", added=True)

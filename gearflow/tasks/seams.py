@@ -222,6 +222,11 @@ class Batching(ABC):
         return self.whole
 
     @property
+    def rate_factor(self) -> float:
+        """On the learning rate."""
+        return 1.0
+
+    @property
     def nodes_in_step(self) -> int:
         """About how many nodes a step sees."""
         return self.whole.graph.nodes

@@ -131,7 +131,7 @@ class Learner:
 
     def begin(self, epoch: int, rate_factor: float) -> None:
         assert self.optimiser
-        self.optimiser.lr = rate_factor * self.network.settings.training.lr
+        self.optimiser.lr = rate_factor * self.network.settings.training.lr * self.batching.rate_factor
         self.network.begin(epoch)
 
     def step(self, number: int) -> Tensor:

@@ -15,7 +15,7 @@ from gearflow.common.seeds import stream
 from gearflow.tasks.batches.pieces import Pieces
 from gearflow.tasks.seams import Batch, Task
 
-PARTS_IN_STEP = 4
+PARTS_IN_STEP = 16  # a part is mostly of one class, so a step needs many
 _SMALLEST_PART = 8  # METIS leaves parts empty if they are to have only a node or two
 
 
@@ -29,8 +29,14 @@ class Clusters(Pieces):
         super().__init__(task, settings, seed, device)
         nodes = self._adjacency.shape[0]
         self._size = batch_nodes(settings, nodes)
+        self._scales_rate = settings.training.scale_lr
         self._each = max(1, min(PARTS_IN_STEP, self._size // _SMALLEST_PART))
         self._count = min(self._each * math.ceil(nodes / self._size), nodes)
+
+    @property
+    def rate_factor(self) -> float:
+        """1/√steps. A step's gradient is √steps times as noisy as the whole graph's."""
+        return self.steps**-0.5 if self._scales_rate else 1.0
 
     @property
     def nodes_in_step(self) -> int:
