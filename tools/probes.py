@@ -26,7 +26,7 @@ from gearflow.runs.search import search
 from gearflow.tasks.transforms import transformed
 from gearflow.training.diagnostics import diagnose
 from gearflow.training.loop import train
-from tools import collection_probes, graph_task_probes, link_probes
+from tools import collection_probes, graph_task_probes, link_probes, target_probes
 from tools.layer_probes import layer_values
 
 NODES = 60
@@ -271,6 +271,11 @@ def probes() -> dict[str, Probe]:
     found["own table, by group"] = fitted(split={"group": "site", **shares})
     for name, (parts, arrays) in collection_probes.PROBES.items():
         found[name] = Probe(parts, lambda arrays=arrays: summary(*arrays()))
+    for label_type in ("number", "multi"):
+        for architecture in ("stack", "label-propagation", "boosting"):
+            settings = _settings(architecture=architecture)
+            measure = partial(target_probes.values, label_type, graph(), settings)
+            found[f"{label_type} by {architecture}"] = Probe([("target", label_type), *parts_used(settings)], measure)
     found["structural features"] = read("files", _without_features)
     found["diameter"] = Probe([("statistics", "diameter")], lambda: [statistics(graph())["diameter"]])
     others = [("statistics", name) for name in PARTS["statistics"]]

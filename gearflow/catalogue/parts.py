@@ -47,7 +47,12 @@ PARTS: dict[str, dict[str, Part]] = {
         "links": Part("tasks.links.task:LinkTask"),
         "graphs": Part("tasks.graphs.task:GraphTask"),
     },
-    "target": {"link": Part("tasks.links.target:Link"), "class": Part("tasks.one_class:OneClass")},
+    "target": {
+        "link": Part("tasks.links.target:Link"),
+        "class": Part("tasks.one_class:OneClass"),
+        "multi": Part("tasks.targets.several_labels:SeveralLabels"),
+        "number": Part("tasks.targets.number:Number"),
+    },
     "batching": {
         "full": Part("tasks.whole_graph:WholeGraph"),
         "links": Part("tasks.links.batching:LinkBatches"),

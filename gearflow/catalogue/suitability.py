@@ -66,9 +66,8 @@ def _divides_edges(split: Any) -> bool:
 
 # fmt: off
 RULES = [
-    *only(MODEL, "label-propagation", task="nodes", label_type="class",
-          why="it spreads the classes of the training nodes"),
-    *only("contrast_weight", task="nodes", label_type="class", why="the contrastive loss draws nodes from each class"),
+    *only(MODEL, "label-propagation", task="nodes", why="it spreads the labels of the training nodes"),
+    *only("contrast_weight", task="nodes", why="the contrastive loss draws nodes from each class"),
     *only("self_training", task="nodes", label_type="class", why="its targets are the nodes' predicted classes"),
     *only(MODEL, "boosting", task="nodes", why="its trees score single nodes"),
     *only("inductive", task="nodes", why="training never sees a held-out link or graph anyway"),
@@ -79,6 +78,9 @@ RULES = [
     *only("class_weight", task=("nodes", "graphs"), why="links and non-links always weigh the same in the loss"),
     *only("edge_noise", task=("nodes", "links"), why="it would join nodes of different graphs"),
     *only("split", when=lambda split: "scaffold" in split, task="graphs", why="only molecules have scaffolds"),
+    *only("label_noise", label_type="class", why="it changes a class to another"),
+    *only("class_weight", label_type=("class", "multi"), why="there are no classes to weigh"),
+    *only("split", when=lambda split: "per_class" in split, label_type="class", why="it counts each class"),
     *only("self_training", batching="full", why="it balances the classes over all nodes at once"),
     *only("norm", "contranorm", batching="full",
           why="evaluation would compare all pairs of the whole graph's nodes, in every layer"),

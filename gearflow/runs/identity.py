@@ -17,7 +17,7 @@ from gearflow.errors import InputError
 from gearflow.plugins.references import nameless, portable, references
 from gearflow.runs.digests import Digests
 from gearflow.runs.format_1 import Format1, lasting_hash
-from gearflow.runs.revisions import Checkout, Code, parts_used
+from gearflow.runs.revisions import GUESSED_TARGETS, Checkout, Code, parts_used
 from gearflow.runs.store import Record, draws_file, run_file
 from gearflow.runs.user_code import UserCode
 from gearflow.spec.study import Run
@@ -153,8 +153,8 @@ class Identifier:
         return Checkout(self.digests)
 
     def _known_code(self, run: Run) -> tuple[Code, str]:
-        plugged = (run.options, run.depends, run.dataset in BUILTIN) if references(run.options) else None
-        key = repr((parts_used(run.largest), plugged))
+        plugged = (run.options, run.depends) if references(run.options) else None
+        key = repr((parts_used(run.largest), run.dataset in BUILTIN, plugged))
         if key not in self._codes:
             code = self._code(run, self._checkout)
             self._codes[key] = code, digest(code)
@@ -163,13 +163,14 @@ class Identifier:
     def _code(self, run: Run, checkout: Checkout) -> Code:
         settings = run.largest
         parts = parts_used(settings)
+        guessed = {} if run.dataset in BUILTIN else checkout.changes(GUESSED_TARGETS)
         if not references(run.options):
-            return checkout.code(parts)
+            return checkout.code(parts) | guessed
         loaded = self._user_code.loaded(settings.options)
         unweighted = run.dataset in BUILTIN and not settings.data.transforms
         idle = [("interface", "edge attributes")] if unweighted else []
         ours = checkout.code([*parts, *(each for each in loaded.parts if each not in idle)], loaded.modules)
-        return ours | self._user_code.code(settings.options, run.depends)
+        return ours | guessed | self._user_code.code(settings.options, run.depends)
 
 
 def _file_kind(path: Path) -> str:

@@ -24,6 +24,9 @@ PartName = tuple[str, str]
 RELEASED = Path(__file__).with_name("released.json")
 """The digests of each numerical module's bytes and syntax, as released. `python -m tools.release` writes it."""
 
+GUESSED_TARGETS = [("target", "multi"), ("target", "number")]
+"""An id is made before a user's labels are read, so any run on them may turn out to use these."""
+
 _NUMERICAL = ("data", "tasks", "ops", "nn", "models", "training", "common.seeds", "runs.search")
 _PLUMBING = ("data.builtin.download", "data.storage", "training.devices", "training.rehearsal", "training.tracing")
 
@@ -123,6 +126,10 @@ class Checkout:
                 continue
             if (found := digests.of_source(file).digest) not in released:
                 self._edited[module] = found
+
+    def changes(self, parts: Iterable[PartName]) -> Code:
+        """The code behind these parts, as far as it is not their first revision."""
+        return {name: version for name, version in self.code(parts).items() if version != 1}
 
     def code(self, parts: Iterable[PartName], modules: Iterable[str] = ()) -> Code:
         """The code behind these parts, and behind any further `modules`."""

@@ -1,0 +1,1 @@
+"""What a dataset's labels may be, other than one class each."""
