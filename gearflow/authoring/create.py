@@ -7,18 +7,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gearflow.authoring.own_files import own_dataset, task_of
 from gearflow.authoring.schema import SCHEMA_FILE
 from gearflow.authoring.templates import SCHEMA_NAME, Draft, OwnGraph, spec_text
-from gearflow.catalogue.datasets import BUILTIN, Dataset
-from gearflow.common.suggestions import file_fault
+from gearflow.catalogue.datasets import BUILTIN
 from gearflow.errors import InputError
 from gearflow.plugins.references import is_in_package, is_reference, split_reference
 from gearflow.spec.discover import SUFFIXES, result_name
 from gearflow.spec.load import load_spec
 from gearflow.spec.parsing.document import parse
 from gearflow.spec.parsing.names import FILE_NAME, name_fault
+from gearflow.spec.parsing.node import Node
 from gearflow.spec.parsing.problems import Problems, SpecError
-from gearflow.spec.sections.datasets import HINTS, read_hints, source_fault
+from gearflow.spec.sections.datasets import HINTS, read_hints
 from gearflow.spec.study import Study
 
 
@@ -35,11 +36,12 @@ def new_path(folder: Path, name: str) -> Path:
     return path
 
 
-def hints_from(lines: Sequence[str]) -> dict[str, Any]:
-    """Keys of a dataset, each given as a line of YAML."""
+def hints_from(keys: Mapping[str, str], lines: Sequence[str]) -> dict[str, Any]:
+    """Keys of a dataset: those with flags of their own, and others as lines of YAML."""
     problems = Problems()
     document = parse(os.fsencode("\n".join(lines)), Path("--hint"), problems)
-    hints = read_hints(problems.mapping(document, "a hint", HINTS), problems)
+    flagged = {key: Node(text, text=text) for key, text in keys.items()}
+    hints = read_hints(flagged | problems.mapping(document, "a hint", HINTS), problems)
     problems.raise_if_any()
     return hints
 
@@ -52,20 +54,15 @@ def model_in_spec(model: str, spec: Path) -> str:
     return f"{_relative_to_spec(file, spec)}:{name}"
 
 
-def own_graph(spec: Path, files: Mapping[str, Path], hints: Mapping[str, Any]) -> OwnGraph:
+def own_graph(spec: Path, files: Mapping[str, Path], hints: Mapping[str, Any], task: str | None) -> OwnGraph:
     """Read the user's files, and note what had to be guessed."""
-    if fault := source_fault(files):
-        raise InputError(f"Give --edges with --nodes, or --file alone: {fault}")
-    for role, file in files.items():
-        if fault := file_fault(file, "Check the path."):
-            raise InputError(f"--{role}: {fault}")
-    from gearflow.authoring.guess import describe
-
     name = re.sub(r"[^\w.-]", "-", spec.stem)
     name = f"my-{name}" if name.casefold() in (*BUILTIN, "default") else name
-    absolute = {role: file.resolve() for role, file in files.items()}
-    facts = describe(Dataset(name, files=absolute, hints=hints))
-    written = {role: _relative_to_spec(file, spec) for role, file in absolute.items()}
+    dataset = own_dataset(name, files, hints, task)
+    from gearflow.authoring.guess import describe
+
+    facts = describe(dataset, task_of(dataset))
+    written = {role: _relative_to_spec(file, spec) for role, file in dataset.files.items()}
     return OwnGraph({"name": name, **written, **facts.hints}, facts)
 
 

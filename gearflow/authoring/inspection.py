@@ -1,51 +1,71 @@
 """A dataset in words and counts, to be read before training on it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from gearflow.authoring.split_summary import link_summary, part_summary
+from gearflow.catalogue.datasets import Dataset
 from gearflow.catalogue.options import Data
-from gearflow.common.text import printable, spell
-from gearflow.data.columns.column import listed
-from gearflow.data.graph import PUBLIC, Graph
+from gearflow.common.text import printable
+from gearflow.data.columns.column import listed, word
+from gearflow.data.graph import Graph
 from gearflow.data.statistics import statistics
 from gearflow.errors import InputError
+from gearflow.spec.study import Run
 from gearflow.tasks.fit import select
-from gearflow.tasks.splits import Split, column_named, meaning, split_nodes
+from gearflow.tasks.splits import Split, split_nodes
 
-MOST_CLASSES_SHOWN = 60
-_IN_WORDS = {PUBLIC: "the dataset's own", "random": "60/20/20 within each class"}
-_WITHOUT = {
-    "training": "which no model can learn",
-    "validation": "which have no say in the choice of a model",
-    "test": "which no test score covers",
-}
+NO_ROWS = np.empty(0, np.int64)
 
 
-def inspection(name: str, graph: Graph, splits: Sequence[Split], seed: int) -> tuple[str, list[str]]:
+@dataclass(frozen=True)
+class Subject:
+    """A dataset, and what a spec does with it."""
+
+    dataset: Dataset
+    task: str
+    splits: Sequence[Split] = ("auto",)
+    directed_in: Sequence[str] = ()
+    """The models that keep the edges' directions in some run."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, runs: Sequence[Run]) -> "Subject":
+        splits = {str(run.settings.data.split): run.settings.data.split for run in runs}
+        directed_in = {run.model: None for run in runs if run.settings.data.directed}
+        return cls(dataset, runs[0].settings.data.task, tuple(splits.values()), tuple(directed_in))
+
+
+def inspection(subject: Subject, graph: Graph, seed: int) -> tuple[str, list[str]]:
     """The text to show, and the reasons why any of the splits cannot be made. The first decides the features."""
+    name, task = subject.dataset.name, subject.task if graph.membership is None else "graphs"
     sections, refusals, selected = [], [], None
-    for split in splits:
+    for split in subject.splits:
         try:
-            parts = split_nodes(graph, split, seed)
+            if task == "links":
+                sections.append(link_summary(graph, split, seed))
+            else:
+                sections.append(part_summary(graph, split, seed))
+            selected = selected or as_trained_on(graph, task, split, seed)
         except InputError as error:
             refusals.append(f"dataset {name}: {error}")
-            continue
-        sections.append([f"Classes under split: {_split_name(graph, split)}, seed {seed}", *_classes(graph, parts)])
-        sections[-1] += [f"  {printable(line)}" for line in _times(graph, meaning(graph, split), parts)]
-        selected = selected or as_trained_on(graph, split, parts[0])
     selected = selected or graph
+    rows = {"task": task, **_facts(selected, task, subject.directed_in)}
+    facts = [name, *(f"  {key:<12}{printable(value)}" for key, value in rows.items() if value)]
     notes = ["How it was read", *(f"  - {printable(note)}" for note in selected.notes)]
-    sections = [[name, *_facts(selected)], *([notes] if selected.notes else []), *sections]
-    return "\n\n".join("\n".join(section) for section in sections), refusals
+    return "\n\n".join(map("\n".join, [facts, *([notes] if selected.notes else []), *sections])), refusals
 
 
-def as_trained_on(graph: Graph, split: Split, train: np.ndarray) -> Graph:
+def as_trained_on(graph: Graph, task: str, split: Split, seed: int) -> Graph:
     """With the features that a model gets, and with notes and `ignore` for what this split leaves out."""
     if not graph.fit_by_task:
         return graph
-    selection = select(graph, train, Data(split=split, scaling="none"))
+    if task == "links":
+        selection = select(graph, NO_ROWS, Data(split="random", scaling="none"))
+    else:
+        selection = select(graph, split_nodes(graph, split, seed)[0], Data(split=split, scaling="none"))
     notes, guesses = list(graph.notes), dict(graph.encoding["guesses"])
     if selection.leaks:
         notes.append(
@@ -55,66 +75,66 @@ def as_trained_on(graph: Graph, split: Split, train: np.ndarray) -> Graph:
         guesses["ignore"] = [*guesses.get("ignore", ()), *selection.leaks]
     if selection.of_split:
         notes.append(f"column left out, since test nodes have other values in it: {listed(selection.of_split)}")
+    if task == "nodes" and (ties := [name for name in graph.encoding["columns"] if word(name) == "graphid"]):
+        notes.append(f"this is one graph. To predict a label for each {listed(ties)}, give their table as `graphs`")
     encoding = {**graph.encoding, "guesses": guesses}
     return replace(selection.of(graph), notes=notes, encoding=encoding, fit_by_task=False)
 
 
-def _facts(graph: Graph) -> list[str]:
+def _facts(graph: Graph, task: str, directed_in: Sequence[str]) -> dict[str, str]:
+    """A row that does not suit the task or the labels is empty."""
     facts = statistics(graph)
     lower, upper = facts["diameter"], facts["diameter_upper"]
-    rows = {
-        "nodes": f"{facts['nodes']:,} ({facts['unlabelled']:,} without a label, {facts['isolated']:,} without an edge)",
+    diameter = f"{lower}" if lower == upper else f"between {lower} and {upper} (the search limit was reached)"
+    unlabelled = f"{facts['unlabelled']:,} without a label, " if task == "nodes" else ""
+    stand_ins = f" ({facts['inputs']} structural ones stand in)" if graph.structural else ""
+    return {
+        **(_of_collection(facts) if task == "graphs" else {}),
+        "nodes": f"{facts['nodes']:,} ({unlabelled}{facts['isolated']:,} without an edge)",
         "edges": f"{facts['edges']:,} (undirected, mean degree {2 * facts['edges'] / facts['nodes']:.1f})",
-        "features": f"{facts['features']:,}"
-        + (f" ({facts['inputs']} structural ones stand in)" if graph.structural else ""),
-        "missing": f"{100 * facts['missing_share']:.3g}% of the feature entries",
-        "classes": f"{facts['classes']:,}",
+        "directions": _directions(graph, task, directed_in),
+        "features": f"{facts['features']:,}{stand_ins}"
+        + ("" if graph.edge_features is None else f", and {graph.edge_features.shape[1]:,} of each edge"),
+        "missing": "" if graph.structural else f"{100 * facts['missing_share']:.3g}% of the feature entries",
+        **({} if task == "links" else _of_labels(graph)),
         "components": f"{facts['components']:,} (the largest has {facts['largest_component']:,} nodes)",
-        "diameter": f"{lower}" if lower == upper else f"between {lower} and {upper} (the search limit was reached)",
-        "homophily": "unknown: no edge joins two labelled nodes"
-        if facts["homophily"] is None
-        else f"{facts['homophily']:.3f} (the share of edges that stay within a class)",
+        "diameter": diameter + (" (the longest of any graph)" if task == "graphs" else ""),
+        "homophily": _homophily(facts["homophily"]) if (task, graph.label_type) == ("nodes", "class") else "",
     }
-    return [f"  {key:<12}{value}" for key, value in rows.items()]
 
 
-def _split_name(graph: Graph, split: Split) -> str:
-    if split != "auto":
-        return spell(split)
-    meant = spell(meaning(graph, split))
-    return f"auto ({_IN_WORDS.get(meant, meant)})"
+def _of_collection(facts: dict[str, Any]) -> dict[str, str]:
+    sizes = "{graphs:,} ({unlabelled:,} without a label), of {smallest_graph:,} to {largest_graph:,} nodes"
+    twins = "{twins:,} graphs look like another to message passing, {twins_labelled_otherwise:,} with another label"
+    return {"graphs": sizes.format_map(facts), "twins": twins.format_map(facts) if facts["twins"] else ""}
 
 
-def _times(graph: Graph, split: Split, parts: Sequence[np.ndarray]) -> list[str]:
-    if isinstance(split, str) or "time" not in split:
-        return []
-    name = column_named(graph, split["time"])
-    times, is_date = graph.column(name), graph.encoding["columns"][name] == "date"
-    last = [times[part].max() for part in parts]
-    ends = [_moment(days) if is_date else f"{days:.12g}" for days in last]
-    lines = ["By '{}', training ends at {}, validation at {} and the test at {}.".format(name, *ends)]
-    if undated := int((np.isnan(times) & (graph.labels >= 0)).sum()):
-        lines.append(f"Labelled nodes that have no time, and so are in no part: {undated:,}")
-    return lines
+def _of_labels(graph: Graph) -> dict[str, str]:
+    if graph.label_type == "class":
+        return {"classes": f"{graph.classes:,}"}
+    if graph.label_type == "number":
+        return {"number": graph.class_names[0]}
+    each = graph.class_counts.sum() / graph.labelled.sum()
+    return {"labels": f"{graph.classes:,}, of which a {graph.unit} has {each:.2f} on average"}
 
 
-def _moment(days: float) -> str:
-    return str(np.datetime_as_string(np.datetime64(round(days * 86_400), "s"), unit="auto"))
+def _homophily(share: float | None) -> str:
+    if share is None:
+        return "unknown: no edge joins two labelled nodes"
+    return f"{share:.3f} (the share of edges that stay within a class)"
 
 
-def _classes(graph: Graph, parts: Sequence[np.ndarray]) -> list[str]:
-    counts = np.column_stack(
-        [graph.class_counts, *(np.bincount(graph.labels[p], minlength=graph.classes) for p in parts)]
-    )
-    names = [printable(name) for name in graph.class_names]
-    rows = list(zip(names, counts, strict=True))[:MOST_CLASSES_SHOWN]
-    if graph.classes > MOST_CLASSES_SHOWN:
-        rows.append((f"({graph.classes - MOST_CLASSES_SHOWN:,} more)", counts[MOST_CLASSES_SHOWN:].sum(axis=0)))
-    rows.append(("(all)", counts.sum(axis=0)))
-    width = max(len(name) for name, _ in rows)
-    lines = [f"  {'class':<{width}}" + "".join(f"{title:>12}" for title in ("nodes", "train", "validation", "test"))]
-    lines += [f"  {name:<{width}}" + "".join(f"{count:>12,}" for count in row) for name, row in rows]
-    for place, (part, effect) in enumerate(_WITHOUT.items(), 1):
-        if absent := [name for name, count in zip(graph.class_names, counts[:, place], strict=True) if not count]:
-            lines.append(f"  Classes with no {part} node, {effect}: {printable(listed(absent))}")
-    return lines
+def _directions(graph: Graph, task: str, directed_in: Sequence[str]) -> str:
+    if graph.arcs is None:
+        return "none, so `directed: true` changes no edge" if directed_in else ""
+    source, target = (graph.ids[end[0]] for end in (graph.arcs > graph.arcs.T).nonzero())
+    found = f"{one_way_edges(graph):,} edges are listed one way only, such as {source} → {target}"
+    if task == "links":
+        return f"dropped, since a link is a pair of nodes; {found}"
+    if directed_in:
+        return f"kept by {', '.join(directed_in)}; {found}"
+    return f"dropped; {found}. If that means something, keep it with `directed: true` or the model `dirgnn`"
+
+
+def one_way_edges(graph: Graph) -> int:
+    return 0 if graph.arcs is None else graph.adjacency.nnz - graph.arcs.nnz

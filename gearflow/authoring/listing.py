@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from gearflow.authoring import manual
 from gearflow.authoring.explain import aligned, explain
+from gearflow.authoring.purposes import known_task, purpose, tasks_of
 from gearflow.authoring.templates import TEMPLATES
 from gearflow.catalogue.datasets import BUILTIN
 from gearflow.catalogue.models import builtin_models
@@ -20,7 +21,7 @@ FOOTER = (
 )
 
 
-def listing(what: str | None, dataset: str | None, recipe: str) -> str:
+def listing(what: str | None, dataset: str | None, recipe: str, task: str | None = None) -> str:
     """Everything, one section, or one model or option in detail."""
     options = {"seeds": SEEDS, **OPTIONS}
     if dataset is not None and dataset not in BUILTIN:
@@ -30,8 +31,11 @@ def listing(what: str | None, dataset: str | None, recipe: str) -> str:
     if what in SECTIONS:
         return SECTIONS[what]()
     if what in builtin_models():
-        block = model_block({"use": what, "recipe": recipe}, dataset, Problems())
-        return f"{builtin_models()[what].about}.\n\n{explain([block])}"
+        model = builtin_models()[what]
+        if task and known_task(task) not in tasks_of(model):
+            raise InputError(f"--task: `{what}` is for {purpose(model)}. Choose another task or model.")
+        entry = {"use": what, "recipe": recipe, "task": task or tasks_of(model)[0]}
+        return f"{model.about}.\nIt is for {purpose(model)}.\n\n{explain([model_block(entry, dataset, Problems())])}"
     if what in BUILTIN:
         return f"{_datasets([what])}\n\n`gearflow inspect {what}` shows more."
     if what in options:
@@ -52,7 +56,8 @@ def _datasets(names: list[str]) -> str:
 
 
 def _models() -> str:
-    return f"Models\n{aligned([(model.name, model.about) for model in builtin_models().values()])}"
+    rows = [(model.name, purpose(model), model.about) for model in builtin_models().values()]
+    return f"Models\n{aligned([('', 'tasks', ''), *rows])}"
 
 
 def _options() -> str:

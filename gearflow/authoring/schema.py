@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from gearflow.authoring.purposes import purpose
 from gearflow.catalogue.datasets import BUILTIN
 from gearflow.catalogue.declaration import Option
 from gearflow.catalogue.kinds import PLUG_IN, Kind, Number, record
@@ -31,15 +32,18 @@ def schema_text() -> str:
 
 def _definitions() -> dict[str, Schema]:
     options = {name: _ref(f"option.{name}") for name in ("seeds", *OPTIONS)}
-    model = {"anyOf": [{"enum": list(builtin_models())}, {"type": "string", "pattern": PLUG_IN}]}
+    about = [f"{each.about}. Tasks: {purpose(each)}." for each in builtin_models().values()]
+    model = {
+        "anyOf": [{"enum": list(builtin_models()), "enumDescriptions": about}, {"type": "string", "pattern": PLUG_IN}]
+    }
     files = {role: {"description": help, **TEXT} for role, help in FILES.items()}
     hints = {key: {"description": hint.help, **hint.schema} for key, hint in HINTS.items()}
-    entry = {"name": TEXT, "use": model, DEPENDS: _one_or_more({"type": "string"})}
+    entry = {"name": TEXT, "use": _ref("model"), DEPENDS: _one_or_more({"type": "string"})}
     rule = {"model": _one_or_more(TEXT), "dataset": _one_or_more(TEXT)}
     structure = {
         "title": TEXT,
         "datasets": _one_or_more(_any({"enum": list(BUILTIN)}, record({"name": TEXT, **files, **hints}, ["name"]))),
-        "models": _one_or_more(_any(model, _closed_unless_plugged(entry | options))),
+        "models": _one_or_more(_any(_ref("model"), _closed_unless_plugged(entry | options))),
         "exclude": _one_or_more({"type": "object", "properties": rule | options}),
         "extends": {"type": "string"},
         **dict.fromkeys(SMALL_SCALES, _any(_ref("spec"))),
@@ -48,6 +52,7 @@ def _definitions() -> dict[str, Schema]:
     seeds = _any(COUNT.schema(), _list_of(SEEDS.kind.schema()))
     return {
         "spec": _closed_unless_plugged(described | report_schema() | options),
+        "model": model,
         "plugged": _any(
             {"type": "string", "pattern": r"\w:\w|Conv$"},
             {"type": "array", "contains": _ref("plugged")},

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from gearflow.authoring.purposes import is_for
 from gearflow.catalogue.models import builtin_models
+from gearflow.catalogue.suitability import LABEL_TYPE
 from gearflow.common.text import printable
 from gearflow.spec.parsing.document import WORDS
 from gearflow.spec.single_model import model_settings
@@ -15,7 +17,13 @@ if TYPE_CHECKING:
     from gearflow.authoring.guess import Description
 
 SCHEMA_NAME = ".schema.json"
-FLOORS = {"mlp": "a floor: the features alone", "label-propagation": "a floor: the edges alone"}
+COMPARED = {"links": ["ncn", "gae"], "graphs": ["gin", "gcn", "geargnn"]}
+"""The models of the template `compare` for the tasks that have their own."""
+FLOORS = {
+    "nodes": {"mlp": "a floor: the features alone", "label-propagation": "a floor: the edges alone"},
+    "links": {"resource-allocation": "a floor: the common neighbours alone", "mlp": "a floor: the features alone"},
+    "graphs": {"mlp": "a floor: the nodes' features alone, pooled"},
+}
 LARGE_GRAPH = 500_000
 """Nodes plus edges, from which a first study has fewer seeds and depths."""
 FEW_LABELS = 500
@@ -71,15 +79,29 @@ class Draft:
     own: OwnGraph | None = None
     models: Sequence[str] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    task: str = "nodes"
+
+    @property
+    def problem(self) -> dict[str, str]:
+        return {"task": self.task, LABEL_TYPE: self.own.facts.label_type if self.own else "class"}
+
+
+def default_models(draft: Draft) -> list[str]:
+    """Without the floors."""
+    models = list(TEMPLATES[draft.template].models)
+    if draft.template != "compare":
+        return models
+    # A list of undirected edges has each either once or twice, so only a mixture shows directions.
+    is_directed = draft.own and 0 < draft.own.facts.one_way_share < 1
+    return COMPARED.get(draft.task, [*models, "dirgnn"] if is_directed else models)
 
 
 def spec_text(draft: Draft) -> str:
     template = TEMPLATES[draft.template]
-    options: Options = {
-        "seeds": (3, "each seed has its own split, mask and initial weights"),
-        "epochs": (300, "short, for a first look; remove this line and the next for the recipes' own"),
-        "patience": (100, "stop after this many epochs without a better validation score"),
-    }
+    options: Options = {"seeds": (3, "each seed has its own split, mask and initial weights")}
+    if draft.task == "nodes":
+        options["epochs"] = 300, "short, for a first look; remove this line and the next for the recipes' own"
+        options["patience"] = 100, "stop after this many epochs without a better validation score"
     if draft.own:
         options |= _suited_options(draft.own, alone=not draft.datasets)
     if list(draft.models) == ["label-propagation"]:
@@ -93,6 +115,7 @@ def spec_text(draft: Draft) -> str:
         f"# yaml-language-server: $schema={SCHEMA_NAME}",
         "# `gearflow validate --explain` shows every value in force, and `gearflow list` what else there is.",
         f"title: {_flow(draft.title or template.title)}",
+        *([] if draft.task == "nodes" else [f"task: {draft.task}"]),
         "",
         "datasets:",
         *(f"  - {_flow(name)}" for name in draft.datasets),
@@ -104,27 +127,40 @@ def spec_text(draft: Draft) -> str:
         *(_line(f"{name}: {_flow(value)}", comment) for name, (value, comment) in options.items()),
         "",
         "# More to try:",
-        "# lr: {tune: [1e-3, 1e-2]}                # each seed chooses by its own validation score",
-        *([] if "split" in options else ["# split: {train: 0.03, validation: 0.10}  # few labels"]),
+        *(_line(f"# {line}", comment) for line, comment in _more_to_try(draft, options).items()),
     ]
     return "\n".join(lines) + "\n"
 
 
+def _more_to_try(draft: Draft, options: Options) -> dict[str, str]:
+    lines = {"lr: {tune: [1e-3, 1e-2]}": "each seed chooses by its own validation score"}
+    if draft.task == "links":
+        lines["negatives: hard"] = "rank each link among likely ones that share an end, as recommending must"
+    elif "split" not in options and draft.own and "smiles" in draft.own.entry:
+        lines["split: {scaffold: true, train: 0.8, validation: 0.1}"] = "test on new kinds of molecule"
+    elif "split" not in options:
+        lines["split: {train: 0.03, validation: 0.10}"] = "few labels"
+    if draft.task == "graphs":
+        lines["pooling: [sum, mean]"] = "only a sum knows a graph's size"
+    if draft.task == "nodes" and draft.own and draft.own.facts.one_way_share:
+        lines["directed: [false, true]"] = "if the edges' directions mean something"
+    return lines
+
+
 def _own_graph(own: OwnGraph) -> list[str]:
     facts = own.facts
-    summary = (
-        f"{facts.nodes:,} nodes, {facts.edges:,} edges, {facts.features:,} features, {facts.classes} classes; "
-        f"{facts.labelled_share:.0%} of the nodes have a label."
-    )
-    comments = [summary, *facts.notes, "The columns below were guessed from the files. Correct any that are wrong."]
+    closing = "The columns below were guessed from the files. Correct any that are wrong."
+    comments = [facts.summary, *facts.doubts, *facts.notes, closing]
     keys = [f"{key}: {_flow(value)}" for key, value in own.entry.items()]
     return [*(f"  # {printable(note)}" for note in comments), f"  - {keys[0]}", *(f"    {key}" for key in keys[1:])]
 
 
 def _models(draft: Draft, options: Options) -> list[str]:
-    depths = _depths(draft.own.facts if draft.own else None) if "layers" not in options else {}
+    depths = (
+        _depths(draft.own.facts if draft.own else None) if "layers" not in options and draft.task == "nodes" else {}
+    )
     lines = []
-    for name in draft.models or TEMPLATES[draft.template].models:
+    for name in draft.models or default_models(draft):
         if draft.template == "compare" and name in depths:
             entry = {"use": name, "layers": {"tune": depths[name]}}
             lines.append(_line(f"  - {_flow(entry)}", "each seed chooses by its own validation score"))
@@ -133,13 +169,23 @@ def _models(draft: Draft, options: Options) -> list[str]:
         else:
             lines.append(_line(f"  - {_flow(name)}", builtin_models()[name].about if name in builtin_models() else ""))
     if draft.own or draft.template == "compare":
-        for name in [name for name in FLOORS if name not in draft.models]:
-            # A floor keeps its own depth while the others are swept.
-            fixed = {"use": name, "layers": model_settings(name).size.layers}
-            lines.append(_line(f"  - {_flow(fixed if 'layers' in options else name)}", FLOORS[name]))
-    if draft.own and "boosting" not in draft.models:
+        lines += [_floor(name, draft.task, options) for name in _floors(draft) if name not in draft.models]
+    if draft.own and "boosting" not in draft.models and is_for(builtin_models()["boosting"], draft.problem):
         lines.append(_boosting(options))
     return lines
+
+
+def _floors(draft: Draft) -> list[str]:
+    """Structural features come from the edges, so for links an MLP on them would be no floor."""
+    featureless = draft.task == "links" and draft.own and not draft.own.facts.has_features
+    suited = [name for name in FLOORS[draft.task] if is_for(builtin_models()[name], draft.problem)]
+    return [name for name in suited if not (featureless and name == "mlp")]
+
+
+def _floor(name: str, task: str, options: Options) -> str:
+    """It keeps its own depth while the others are swept."""
+    depth = model_settings(name, task=task).options.get("layers") if "layers" in options else None
+    return _line(f"  - {_flow({'use': name, 'layers': depth} if depth else name)}", FLOORS[task][name])
 
 
 def _boosting(options: Options) -> str:
@@ -150,7 +196,7 @@ def _boosting(options: Options) -> str:
 
 def _depths(facts: "Description | None") -> dict[str, list[int]]:
     """Where labels are sparse they lie far apart, so deeper models are worth their time."""
-    if facts and facts.nodes + facts.edges >= LARGE_GRAPH:
+    if facts and facts.size >= LARGE_GRAPH:
         return {"gcn": [2, 3], "geargnn": [4, 8]}
     sparse = facts and facts.labelled_share < SPARSE_LABELS
     return {"gcn": [2, 4], "sage": [2, 4], "geargnn": [8, 32] if sparse else [4, 16]}
@@ -162,16 +208,19 @@ def _suited_options(own: OwnGraph, alone: bool) -> Options:
     if facts.split:
         split, reason = facts.split
         options["split"] = split if alone else {"by_dataset": {own.entry["name"]: split}}, printable(reason)
-    counts = facts.class_counts.values()
-    if facts.nodes + facts.edges >= LARGE_GRAPH:
+    if facts.size >= LARGE_GRAPH:
         options["seeds"] = 2, "few, because the graph is large"
-    elif sum(counts) < FEW_LABELS:
-        options["seeds"] = 10, f"with {sum(counts)} labels, one split says little"
+    elif facts.folds > 1:
+        options["seeds"] = facts.folds, "one for each of the dataset's own splits"
+    elif facts.examples < FEW_LABELS:
+        examples = "links" if facts.task == "links" else "labels"
+        options["seeds"] = 10, f"with {facts.examples} {examples}, one split says little"
     if facts.missing_share > 0:
         options["fill"] = {"tune": ["mean", "propagation"]}, f"{facts.missing_share:.1%} of the features are missing"
-    if max(counts) >= UNEVEN_CLASSES * min(counts):
+    counts = facts.class_counts
+    if facts.label_type == "class" and counts and max(counts) >= UNEVEN_CLASSES * min(counts):
         options["class_weight"] = "balanced", f"class sizes run from {min(counts):,} to {max(counts):,}"
-        metric = "roc_auc" if facts.classes == 2 and alone else "macro_f1"
+        metric = "roc_auc" if len(counts) == 2 and alone else "macro_f1"
         options["select_by"] = metric, "accuracy would overlook a rare class"
     return options
 

@@ -1,7 +1,7 @@
 """`gearflow inspect`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,10 +9,7 @@ from gearflow.cli import graph_flags as flags
 from gearflow.errors import InputError
 
 if TYPE_CHECKING:
-    from gearflow.catalogue.datasets import Dataset
-
-Subject = tuple["Dataset", list[Any]]
-"""A dataset, and the splits to show."""
+    from gearflow.authoring.inspection import Subject
 
 
 def inspect(
@@ -24,33 +21,40 @@ def inspect(
     nodes: flags.Nodes = None,
     features: flags.Features = None,
     file: flags.File = None,
+    graphs: flags.Graphs = None,
+    tu: flags.Tu = None,
+    folds: flags.Folds = None,
+    task: flags.Task = None,
     id_column: flags.IdColumn = None,
     label: flags.Label = None,
+    label_type: flags.LabelType = None,
+    smiles: flags.Smiles = None,
+    graph_id: flags.GraphId = None,
     hint: flags.Hints = None,
     seed: Annotated[int, typer.Option(min=0, help="The seed whose split is counted.")] = 0,
 ) -> None:
-    """Show a dataset before training: its sizes, classes and split, and what was dropped or merged."""
+    """Show a dataset before training: its task, sizes, labels and split, and what was dropped or merged."""
     from gearflow.authoring.create import hints_from
-    from gearflow.authoring.inspection import inspection
-    from gearflow.catalogue.datasets import Dataset
+    from gearflow.authoring.inspection import Subject, inspection
+    from gearflow.authoring.own_files import FLAGS, own_dataset, task_of
+    from gearflow.authoring.purposes import known_task
     from gearflow.runs.prepared import load_dataset
-    from gearflow.spec.sections.datasets import source_fault
 
-    paths = {"edges": edges, "nodes": nodes, "features": features, "file": file}
-    files = {role: path.absolute() for role, path in paths.items() if path}
-    hints = {key: value for key, value in (("id", id_column), ("label", label)) if value} | hints_from(hint or [])
+    files = flags.given(edges=edges, nodes=nodes, features=features, file=file, graphs=graphs, tu=tu, folds=folds)
+    keys = flags.given(id=id_column, label=label, label_type=label_type, smiles=smiles, graph_id=graph_id)
+    hints, task = hints_from(keys, hint or []), task and known_task(task)
     if not files and not hints:
-        subjects = _named(names or [], dataset)
-    elif names or source_fault(files | hints):
-        raise InputError("Give specs, or describe one graph with --edges and --nodes, or with --file.")
+        subjects = _named(names or [], dataset, task)
+    elif names:
+        raise InputError(f"Give specs, or else describe one dataset with {FLAGS}.")
     else:
-        name = " + ".join(path.name for path in files.values()) or hints["pyg"]
-        subjects = [(Dataset(name, files=files, hints=hints), ["auto"])]
+        own = own_dataset(" + ".join(path.name for path in files.values()) or hints.get("pyg", ""), files, hints, task)
+        subjects = [Subject(own, task or task_of(own))]
 
     refusals = []
-    for subject, splits in subjects:
+    for subject in subjects:
         try:
-            text, faults = inspection(subject.name, load_dataset(subject), splits, seed)
+            text, faults = inspection(subject, load_dataset(subject.dataset), seed)
         except InputError as error:
             refusals.append(str(error))
         else:
@@ -60,26 +64,26 @@ def inspect(
         raise InputError("\n".join(refusals))
 
 
-def _named(names: list[str], only: str | None) -> list[Subject]:
-    from gearflow.catalogue.datasets import BUILTIN, Dataset
+def _named(names: list[str], only: str | None, task: str | None) -> "list[Subject]":
+    from gearflow.authoring.inspection import Subject
+    from gearflow.authoring.own_files import FLAGS
+    from gearflow.catalogue.datasets import BUILTIN, Dataset, task_fault
     from gearflow.spec.discover import find_specs, named_specs
     from gearflow.spec.load import load_spec
 
-    subjects: list[Subject] = []
+    subjects = []
     for name in names or map(str, find_specs(Path("specs"))):
+        if task and (fault := task_fault(task, False) if name in BUILTIN else "a spec states its own. Remove it."):
+            raise InputError(f"--task: {fault}")
         if name in BUILTIN:
-            subjects.append((Dataset(name, builtin=True), ["auto"]))
+            subjects.append(Subject(Dataset(name, builtin=True), task or "nodes"))
             continue
         for study in map(load_spec, named_specs([name])):
             for dataset in study.datasets.values():
-                splits = {
-                    str(run.settings.data.split): run.settings.data.split
-                    for run in study.runs
-                    if run.dataset == dataset.name
-                }
-                if only in (None, dataset.name) and (subject := (dataset, list(splits.values()))) not in subjects:
+                runs = [run for run in study.runs if run.dataset == dataset.name and only in (None, dataset.name)]
+                if runs and (subject := Subject.of(dataset, runs)) not in subjects:
                     subjects.append(subject)
     if not subjects:
         found = f"No spec here has the dataset '{only}'." if only else "There is no spec in specs/."
-        raise InputError(f"{found} Name a spec or a built-in dataset, or give --edges and --nodes, or --file.")
+        raise InputError(f"{found} Name a spec or a built-in dataset, or give {FLAGS}.")
     return subjects

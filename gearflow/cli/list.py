@@ -11,8 +11,9 @@ def list_(
     ] = None,
     dataset: Annotated[str | None, typer.Option(help="Show a model's recipe for this built-in dataset.")] = None,
     recipe: Annotated[str, typer.Option(help="The recipe to show for a model.")] = "best",
+    task: Annotated[str | None, typer.Option(help="Show it for this task. [default: the model's first]")] = None,
 ) -> None:
     """List the built-in datasets, models and options."""
     from gearflow.authoring.listing import listing
 
-    print(listing(what, dataset, recipe))
+    print(listing(what, dataset, recipe, task))

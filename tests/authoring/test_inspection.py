@@ -49,11 +49,41 @@ def test_a_spec_shows_its_own_split_and_refuses_an_impossible_one(capsys):
     assert code == 2 and "diameter 9" in text and "dataset shop: split: per_class is 6" in text
 
 
+def test_it_says_when_directions_are_dropped_and_how_to_keep_them(capsys):
+    text = shown(capsys, "--edges", "edges.csv", "--nodes", "nodes.csv")[1]
+    assert "directions dropped; 8 edges are listed one way only, such as n1 → n2" in text
+    assert "`directed: true`" in text
+    Path("a.yaml").write_text("datasets: [{name: shop, edges: edges.csv, nodes: nodes.csv}]\nmodels: [gcn, dirgnn]")
+    assert "directions kept by dirgnn;" in shown(capsys, "a.yaml")[1]
+    assert "directions" not in shown(capsys, "circles")[1]
+
+
+def test_links_have_no_classes(capsys):
+    code, text = shown(capsys, "--edges", "edges.csv")
+    assert (code, "task links" in text, "(all) 9 6 1 2" in text) == (0, True, True)
+    assert not re.search("homophily|class|label", text)
+
+
+def test_numbers_have_no_classes(capsys):
+    Path("nodes.csv").write_text("id,label\n" + "".join(f"n{n},{n}.5\n" for n in range(10)))
+    text = shown(capsys, "--edges", "edges.csv", "--nodes", "nodes.csv")[1]
+    assert re.search(r"nodes 10 6 2 2\n mean 5 .*\n deviation 2.872 .*\n least 0.5 ", text)
+    assert not re.search("homophily|class", text)
+
+
+def test_several_labels_are_counted_each(capsys):
+    Path("nodes.csv").write_text("id,label\n" + "".join(f"n{n},{('a', 'a;b', 'b')[n % 3]}\n" for n in range(10)))
+    text = shown(capsys, "--edges", "edges.csv", "--nodes", "nodes.csv")[1]
+    assert "labels 2, of which a node has 1.30 on average" in text
+    assert re.search(r"\n a 7 .*\n b 6 .*\n \(all\) 10 6 2 2", text)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ([], "There is no spec in specs/"),
-        (["--edges", "edges.csv"], "--edges and --nodes"),
+        (["--nodes", "nodes.csv"], "--edges with or without --nodes"),
+        (["--edges", "edges.csv", "--task", "nodes"], "needs their labels"),
         (["--edges", "edges.csv", "--nodes", "absent.csv"], "absent.csv"),
     ],
 )

@@ -27,6 +27,10 @@ def test_everything_is_listed(listed):
     ("arguments", "code", "pattern"),
     [
         (["gcnii", "--dataset", "citeseer", "--recipe", "authors"], 0, r"width +256 +recipe authors"),
+        (["models"], 0, r"(?s)gcn +nodes, \w+, \w+ .*label-propagation +nodes .*ncn +links "),
+        (["gae"], 0, r"decoder +mlp"),
+        (["gcn", "--task", "graphs"], 0, r"pooling +\w+"),
+        (["ncn", "--task", "nodes"], 2, "is for links"),
         (["decay"], 0, "if `skip` is gear"),
         (["cora"], 0, "2,708"),
         (["modls"], 2, "Did you mean `models`"),

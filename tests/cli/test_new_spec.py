@@ -69,7 +69,7 @@ def test_a_model_that_is_not_trained_gets_no_epochs(new_spec):
 
 
 def test_it_asks_on_a_terminal_and_again_after_a_typo(new_spec):
-    code, output = new_spec("demo", answers="coar\ncora, digits\nablation\n\n")
+    code, output = new_spec("demo", answers="coar\ncora, digits\n\nablation\n\n")
     study = load_spec(DEMO)
     assert (code, list(study.datasets)) == (0, ["cora", "digits"])
     assert "Did you mean `cora`?" in output
@@ -77,7 +77,7 @@ def test_it_asks_on_a_terminal_and_again_after_a_typo(new_spec):
 
 
 def test_it_asks_for_files(new_spec, shop):
-    answers = "own\nabsent.csv\n\nmes données/edges.csv\nmes données/nodes #1.csv\n\ngcn\n"
+    answers = "own\nabsent.csv\nmes données/edges.csv\nmes données/nodes #1.csv\n\n\n\nncn\ngcn\n"
     code, output = new_spec("demo", answers)
     assert code == 0
     assert "there is no file absent.csv" in output
@@ -116,6 +116,68 @@ def test_a_split_column_without_validation_nodes_is_replaced(new_spec):
     assert splits == {"cora": "auto", "demo": {"train": 0.6, "validation": 0.2}}
 
 
+def models_of(study):
+    return list(dict.fromkeys(run.model for run in study.runs))
+
+
+@pytest.mark.parametrize(
+    ("flags", "answers"),
+    [("--edges 'mes données/edges.csv'", None), ("", "own\nmes données/edges.csv\n\n\n\n")],
+)
+def test_an_edge_list_alone_is_for_links(new_spec, shop, flags, answers):
+    assert new_spec(f"demo {flags}", answers)[0] == 0
+    study = load_spec(DEMO)
+    assert {run.settings.data.task for run in study.runs} == {"links"}
+    assert models_of(study) == ["ncn", "gae", "resource-allocation"]
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_each_template_takes_links(new_spec, shop, template):
+    assert new_spec(f"demo {shop} --datasets cora --task links --template {template}")[0] == 0
+    assert {"resource-allocation", "mlp"} < set(models_of(load_spec(DEMO)))
+
+
+@pytest.mark.parametrize("flags", ["--tu set", "--file set", "--edges e.csv --nodes n.csv --graphs g.csv"])
+def test_a_collection_is_for_graphs(new_spec, flags):
+    pairs = [(2 * graph + 1, 2 * graph + 2) for graph in range(20)]
+    files = {
+        "set/X_A.txt": [f"{a}, {b}" for a, b in pairs],
+        "set/X_graph_indicator.txt": [f"{node // 2 + 1}" for node in range(40)],
+        "set/X_graph_labels.txt": [f"{graph % 2}" for graph in range(20)],
+        "e.csv": ["source,target", *(f"{a},{b}" for a, b in pairs)],
+        "n.csv": ["id,graph_id", *(f"{node + 1},g{node // 2}" for node in range(40))],
+        "g.csv": ["graph_id,label", *(f"g{graph},{graph % 2}" for graph in range(20))],
+    }
+    Path("set").mkdir()
+    for name, lines in files.items():
+        Path(name).write_text("\n".join(lines))
+    code, output = new_spec(f"demo {flags}")
+    assert (code, "20 graphs with 40 nodes" in output) == (0, True)
+    assert models_of(load_spec(DEMO)) == ["gin", "gcn", "geargnn", "mlp"]
+
+
+@pytest.mark.parametrize(("label_type", "cells"), [("number", ["0.5", "2.25", "7.1"]), ("multi", ["a", "a;b", "b"])])
+def test_other_labels_get_their_type_and_no_class_weights(new_spec, label_type, cells):
+    rows = [f"n{n},{n * 7 % 11},{cells[min(n % 9, 2)]}" for n in range(40)]
+    Path("n.csv").write_text("\n".join(["id,x,label", *rows]))
+    Path("e.csv").write_text("\n".join(["from,to", *(f"n{n},n{n + 1}" for n in range(39))]))
+    assert new_spec("demo --edges e.csv --nodes n.csv")[0] == 0
+    study = load_spec(DEMO)
+    assert study.datasets["demo"].hints["label_type"] == label_type
+    assert {run.settings.training.class_weight for run in study.runs} == {"none"}
+    assert "mlp" in models_of(study)
+
+
+def test_dirgnn_joins_where_some_edges_are_mutual_and_some_are_not(new_spec, shop):
+    new_spec(f"once {shop}")
+    with Path("mes données/edges.csv").open("a") as edges:
+        edges.write("\nn1,n0")
+    new_spec(f"demo {shop}")
+    assert set(models_of(load_spec(DEMO))) - set(models_of(load_spec(Path("specs/once.yaml")))) == {"dirgnn"}
+    DEMO.write_text(DEMO.read_text().replace("# directed:", "directed:"))
+    assert load_spec(DEMO).swept == ("directed",)
+
+
 def test_it_never_overwrites(new_spec):
     DEMO.parent.mkdir()
     DEMO.write_text("mine")
@@ -133,7 +195,10 @@ def test_it_never_overwrites(new_spec):
         ("demo --template deth", "Did you mean `depth`?"),
         ("demo --models gcnn", "Did you mean `gcn`?"),
         ("demo --layers 2,x", "whole number"),
-        ("demo --edges e.csv", "--edges with --nodes"),
+        ("demo --nodes n.csv", "--edges with or without --nodes"),
+        ("demo --task link", "Did you mean `links`?"),
+        ("demo --task graphs", "is for a collection"),
+        ("demo --file g.npz --label-type real", "class, multi or number"),
         ("demo --file absent.npz", "there is no file absent.npz"),
         ("demo --label y", "Add --edges"),
         ("demo --file g.npz --hint 'encodng: cp1252'", "Did you mean `encoding`?"),
