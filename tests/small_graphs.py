@@ -4,6 +4,8 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 
+from gearflow.catalogue.models import builtin_models
+from gearflow.catalogue.suitability import MODEL, suits
 from gearflow.data.features.inputs import FeatureMaker
 from gearflow.models.network import Inputs, build
 from gearflow.models.topology import Topology
@@ -11,6 +13,7 @@ from gearflow.spec.single_model import model_settings
 from gearflow.tasks.nodes import NodeTask
 
 NODES, FEATURES, CLASSES, WIDTH, LAYERS = 30, 7, 3, 50, 5
+NODE_MODELS = [name for name, model in builtin_models().items() if suits({MODEL: model.architecture, "task": "nodes"})]
 
 
 def clustered_task(nodes=NODES, classes=CLASSES, noise=1.0):

@@ -9,14 +9,15 @@ from gearflow.catalogue.options import OPTIONS, RECIPES
 from gearflow.errors import InputError
 from gearflow.spec.load import load_spec
 from gearflow.spec.single_model import model_settings
+from tests.small_graphs import NODE_MODELS
 
 
 @pytest.mark.parametrize("model", builtin_models())
 def test_every_recipe_resolves_on_every_dataset_and_keeps_the_model_what_it_is(model):
-    defines = builtin_models()[model].defines
+    defines, task = builtin_models()[model].defines, "nodes" if model in NODE_MODELS else "links"
     for recipe in RECIPES:
         for dataset in (*BUILTIN, "mine"):
-            settings = model_settings(model, dataset=dataset, recipe=recipe)
+            settings = model_settings(model, dataset=dataset, recipe=recipe, task=task)
             assert all(
                 OPTIONS[name].kind.check(settings.options[name]) == settings.options[name]
                 for name in settings.options.keys() & OPTIONS
@@ -63,7 +64,7 @@ def test_the_papers_protocol_is_the_same_for_every_model():
         "weight_decay": 5e-4,
         "epochs": 1500,
     }
-    for model in builtin_models().keys() - {"sgc", "label-propagation", "boosting"}:
+    for model in set(NODE_MODELS) - {"sgc", "label-propagation", "boosting"}:
         settings = model_settings(model, dataset="pubmed", recipe="geargnn-paper")
         assert {name: settings.options[name] for name in protocol} == protocol, model
 
@@ -93,7 +94,7 @@ def is_part_of_the_method(option, model, dataset):
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_no_recipe_gives_a_model_an_addition(recipe):
-    for model, dataset, layers in product(builtin_models().keys() - {"boosting"}, (*BUILTIN, "mine"), (2, 64)):
+    for model, dataset, layers in product(set(NODE_MODELS) - {"boosting"}, (*BUILTIN, "mine"), (2, 64)):
         options = model_settings(model, dataset=dataset, recipe=recipe, layers=layers).options
         added = [name for name, off in ADDITIONS.items() if options.get(name, off) != off]
         assert all(is_part_of_the_method(name, model, dataset) for name in added), (model, dataset, added)
@@ -102,10 +103,10 @@ def test_no_recipe_gives_a_model_an_addition(recipe):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_an_addition_that_the_spec_asks_for_reaches_every_trained_model(recipe, tmp_path):
     asked = {"self_training": 0.5, "pre_layers": 2, "post_layers": 1}
-    spec = {"datasets": list(BUILTIN), "models": list(builtin_models()), "recipe": recipe, "seeds": 1} | asked
+    spec = {"datasets": list(BUILTIN), "models": NODE_MODELS, "recipe": recipe, "seeds": 1} | asked
     (tmp_path / "spec.yaml").write_text(json.dumps(spec))
     runs = load_spec(tmp_path / "spec.yaml").runs
-    assert len(runs) == len(BUILTIN) * len(builtin_models())
+    assert len(runs) == len(BUILTIN) * len(NODE_MODELS)
     for run in runs:
         expected = {} if run.model in ("label-propagation", "boosting") else asked  # those have no gradient
         assert {name: run.options[name] for name in asked if name in run.options} == expected, (run.model, run.dataset)

@@ -8,13 +8,12 @@ import pytest
 import torch
 from scipy.sparse import csr_array
 
-from gearflow.catalogue.models import builtin_models
 from gearflow.catalogue.options import OPTIONS
 from gearflow.training.diagnostics import diagnose
 from gearflow.training.learner import Learner
 from gearflow.training.loop import PATHS, train
 from tests.models import oracles
-from tests.small_graphs import NODES, clustered_task, inputs_of, network_for, small_settings
+from tests.small_graphs import NODE_MODELS, NODES, clustered_task, inputs_of, network_for, small_settings
 
 AGGREGATIONS = ("sum", "mean", "symmetric", "max", "min")
 PARTS = [
@@ -47,7 +46,7 @@ PARTS = [
     {"contrast_from": "train", "contrast_distance": "jaccard", "contrast_reduction": "sum"},
 ]
 # Boosting has no layers and no gradient. Its tests are in test_boosting.py.
-CASES = [(name, {}) for name in builtin_models() if name != "boosting"] + [("geargnn", options) for options in PARTS]
+CASES = [(name, {}) for name in NODE_MODELS if name != "boosting"] + [("geargnn", options) for options in PARTS]
 CASES += [("gcnii", {"variant": "star"}), ("egnn", {"shift": 0.1}), ("revgcn", {"groups": 3, "width": 48})]
 TASK = clustered_task()
 

@@ -7,10 +7,10 @@ import pytest
 
 from gearflow.catalogue.declaration import declared
 from gearflow.catalogue.kinds import Choice, Flag, Number
-from gearflow.catalogue.models import builtin_models
 from gearflow.catalogue.options import GROUPS, OPTIONS
 from gearflow.errors import InputError
 from gearflow.spec.single_model import model_settings
+from tests.small_graphs import NODE_MODELS
 
 OF_THE_MODEL = {option.name for title in GROUPS.keys() - {"Data", "Running"} for option in declared(GROUPS[title])}
 OF_THE_MODEL.remove("metrics")
@@ -24,7 +24,7 @@ def candidates(kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", builtin_models())
+@pytest.mark.parametrize("model", NODE_MODELS)
 def test_random_accepted_settings_take_a_training_step(model):
     from gearflow.training.rehearsal import try_model
 

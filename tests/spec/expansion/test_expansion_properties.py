@@ -8,12 +8,12 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gearflow.catalogue.models import builtin_models
 from gearflow.catalogue.options import OPTIONS
 from gearflow.spec.design import KEYS
 from gearflow.spec.load import load_spec, load_with_design
 from gearflow.spec.parsing.problems import SpecError
 from gearflow.spec.sections.report import REPORT_KEYS
+from tests.small_graphs import NODE_MODELS
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
 
@@ -43,7 +43,7 @@ def some(values, most=2):
 
 sweeps = some(VALUES, most=5).flatmap(lambda names: st.fixed_dictionaries({name: some(VALUES[name]) for name in names}))
 lists = st.fixed_dictionaries(
-    {"datasets": some(["cora", "pubmed", "digits"]), "models": some(builtin_models(), 3), "seeds": some(range(4))}
+    {"datasets": some(["cora", "pubmed", "digits"]), "models": some(NODE_MODELS, 3), "seeds": some(range(4))}
 )
 
 

@@ -53,7 +53,7 @@ def test_an_own_dataset_keeps_its_text_and_finds_its_files(write):
         ("{name: g, file: .}", "is not a file"),
         (f"{{name: g, file: {'x' * 300}/y}}", "there is no file"),
         ('{name: g, file: "a\\0"}', "must be text"),
-        ("{name: g, edges: graph.npz}", "both `edges` and `nodes`"),
+        ("{name: g, nodes: graph.npz}", "needs `edges`"),
         ("{name: g, file: graph.npz, pyg: Amazon}", "takes one of"),
         ("{name: g, file: graph.npz, lable: y}", "Did you mean `label`?"),
         ("{name: g, file: graph.npz, label: [a, b]}", "a column's name"),

@@ -2,7 +2,6 @@
 
 import pytest
 
-from gearflow.catalogue.models import builtin_models
 from gearflow.ops.dispatch import on_cpu
 from gearflow.runs.revisions import parts_used
 from gearflow.spec.single_model import model_settings
@@ -10,9 +9,10 @@ from gearflow.training.devices.comparisons import Mismatch, model_checks
 from gearflow.training.devices.samples import MODELS, sample_settings
 from gearflow.training.replay.epochs import ReplayedEpochs
 from gearflow.training.replay.op_list import OpList
+from tests.small_graphs import NODE_MODELS
 
 
-@pytest.mark.parametrize("model", [name for name in builtin_models() if name != "boosting"])
+@pytest.mark.parametrize("model", [name for name in NODE_MODELS if name != "boosting"])
 def test_each_built_in_model_has_a_sample_with_its_parts(model):
     def parts(settings):
         return {

@@ -7,18 +7,17 @@ import pytest
 import torch
 from scipy.sparse import csr_array
 
-from gearflow.catalogue.models import builtin_models
 from gearflow.models.skips.gear import Gear
 from gearflow.training import loop
 from gearflow.training.learner import Learner
 from gearflow.training.loop import train
 from gearflow.training.replay import epochs, feed
 from gearflow.training.replay.epochs import ReplayedEpochs
-from tests.small_graphs import clustered_task, small_settings
+from tests.small_graphs import NODE_MODELS, clustered_task, small_settings
 
 TASK = clustered_task()
 TWO_CLASSES = clustered_task(nodes=150, classes=2, noise=3.0)
-TRAINED = [name for name in builtin_models() if name not in ("label-propagation", "boosting")]
+TRAINED = [name for name in NODE_MODELS if name not in ("label-propagation", "boosting")]
 DRAWING = {"norm": "batch", "drop_edge": 0.2, "neighbours": 2, "optimizer": "adam", "lr": 0.01}
 
 
