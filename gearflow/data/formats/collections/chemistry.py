@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -12,7 +13,7 @@ FLAGS = ("aromatic", "in a ring", "conjugated", "ring bond")
 """The others are categories."""
 _CHIRALITY = {"R": 1, "S": 2}
 
-_PARSING = Chem.SmilesParserParams()
+_PARSING: Any = Chem.SmilesParserParams()  # RDKit's stubs give its fields the wrong types
 _PARSING.parseName = False  # else "CC O" is ethane, with the name O
 
 
