@@ -6,7 +6,7 @@ from gearflow.catalogue.parts import choices
 from gearflow.catalogue.settings import Settings
 
 USUAL_CENTRES = 1024
-USUAL_GRAPHS = 64
+FEWEST_GRAPHS, USUAL_GRAPHS = 8, 64
 USUAL_STEPS = 10
 USUAL_CLUSTER_NODES = 20_000
 
@@ -20,9 +20,11 @@ def batch_nodes(settings: Settings, nodes: int) -> int:
     return min(math.ceil(nodes / USUAL_STEPS), USUAL_CLUSTER_NODES)
 
 
-def batch_graphs(settings: Settings) -> int:
-    """`batch_size`, of a collection."""
-    return USUAL_GRAPHS if settings.training.batch_size == "auto" else settings.training.batch_size
+def batch_graphs(settings: Settings, graphs: int) -> int:
+    """`batch_size`, for so many training graphs. A few get small batches, so that an epoch still has some steps."""
+    if settings.training.batch_size != "auto":
+        return settings.training.batch_size
+    return min(max(graphs // USUAL_STEPS, FEWEST_GRAPHS), USUAL_GRAPHS)
 
 
 def fan_outs(settings: Settings) -> list[int]:

@@ -194,7 +194,8 @@ class Layer:
     activation: str = option(Choice(("relu", "elu")), "relu", "The non-linearity.", STACK)
     bias: bool = option(Flag(), True, "Whether layers add a bias.", STACK)
     init: str = option(
-        Choice(("uniform", "glorot")), "uniform", "Initial weights: uniform in ±1/√(output width), or Glorot's.", STACK)
+        Choice(("uniform", "glorot", "pytorch")), "uniform",
+        "Initial weights: uniform in ±1/√(output width), Glorot's, or PyTorch's ±1/√(input width).", STACK)
     backbone: str = option(
         Choice(BACKBONES, plug_in=True, pyg=True), "gcn", "The graph layer. `linear` ignores the edges.", STACK)
     backbone_args: Mapping[str, Any] | None = option(

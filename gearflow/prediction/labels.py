@@ -30,7 +30,7 @@ def predict_labels(job: Job) -> pd.DataFrame:
     job.introduce()
     calibrations = chosen.calibrations()
     if graph.label_type == "class":
-        tell(_calibration_in_words(request, chosen, calibrations))
+        tell(_calibration_in_words(request, chosen, calibrations, graph))
     # On a newer graph, and for a refit, every known label is a training label.
     split = graph is old and not request.refit
     rule = threshold_rule(request.goal, chosen, old, diameter, tell) if request.goal else None
@@ -68,15 +68,15 @@ def predict_labels(job: Job) -> pd.DataFrame:
     return prediction_table(task, graph, probabilities, predicted, embeddings)
 
 
-def summary(table: pd.DataFrame) -> str:
-    return f"{len(table):,} nodes, of which {table.label.isna().sum():,} had no label"
+def summary(table: pd.DataFrame, graph: Graph) -> str:
+    return f"{len(table):,} {graph.unit}s, of which {table.label.isna().sum():,} had no label"
 
 
-def _calibration_in_words(request: Request, chosen: Chosen, calibrations: Mapping[str, Kept]) -> str:
+def _calibration_in_words(request: Request, chosen: Chosen, calibrations: Mapping[str, Kept], graph: Graph) -> str:
     if not calibrations:
         return f"The probabilities are not calibrated. {chosen.how_to_calibrate()}"
-    nodes = min(sum(calibration["validated"]) for calibration in calibrations.values())
-    words = f"Each seed's probabilities are calibrated on its own {count(nodes, 'validation node')}."
+    fewest = min(sum(calibration["validated"]) for calibration in calibrations.values())
+    words = f"Each seed's probabilities are calibrated on its own {count(fewest, f'validation {graph.unit}')}."
     return words + (" The refit has trained on those, and keeps the calibration from before." if request.refit else "")
 
 

@@ -28,4 +28,4 @@ def predict(request: Request, output: Path | None, tell: Callable[[str], None]) 
     if request.top or request.pairs:
         raise InputError(f"--top and --pairs are for `task: links`, and {request.spec} predicts labels.")
     table = labels.predict_labels(job)
-    return table, labels.summary(table)
+    return table, labels.summary(table, job.graph)

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
@@ -17,6 +19,8 @@ from gearflow.models.edge_index import topology_of
 from gearflow.ops.sparse import as_dense
 from gearflow.prediction.stored import Chosen
 from gearflow.runs.prepared import make_task
+from gearflow.tasks.graphs.batching import SmallGraphs
+from gearflow.tasks.graphs.task import GraphTask
 from gearflow.tasks.seams import SplitPart, Task
 from gearflow.training.learner import Learner
 from gearflow.workflow.planning.plan import one_spec
@@ -43,7 +47,7 @@ class TrainedModel(nn.Module):
             class_names=list(graph.class_names),
         )
         for name, split_part in _MASKS.items():
-            self.data[name] = torch.tensor(np.isin(np.arange(graph.nodes), task.examples(split_part).keys))
+            self.data[name] = torch.tensor(np.isin(np.arange(len(graph.ids)), task.examples(split_part).keys))
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
         return self._target.in_graph_terms(self._run(x, edge_index, edge_weight).scores)
@@ -62,6 +66,43 @@ class TrainedModel(nn.Module):
         return self.network(replace(self._inputs, features=x, graph=graph))
 
 
+class TrainedGraphModel(TrainedModel):
+    """`model(data.x, data.edge_index, data.batch, data.edge_attr)` gives a row for each graph, as does `embed`."""
+
+    def __init__(self, learner: Learner, task: GraphTask, graph: Graph, row: Any) -> None:
+        super().__init__(learner, task, graph, row)
+        self._task = task
+        self.data.batch = torch.tensor(graph.membership)
+        self.data.edge_attr = learner.inputs.graph.edge_attr.clone() if task.edge_width else None
+
+    def forward(self, x: Tensor, edge_index: Tensor, batch: Tensor, edge_attr: Tensor | None = None) -> Tensor:  # type: ignore[override]
+        return self._target.in_graph_terms(self._run_on_graphs(x, edge_index, batch, edge_attr).scores)
+
+    def embed(self, x: Tensor, edge_index: Tensor, batch: Tensor, edge_attr: Tensor | None = None) -> Tensor:  # type: ignore[override]
+        return self._run_on_graphs(x, edge_index, batch, edge_attr).pooled
+
+    def _run_on_graphs(self, x: Tensor, edge_index: Tensor, batch: Tensor, edge_attr: Tensor | None) -> Any:
+        (source, target), owners, width = edge_index.cpu().numpy(), batch.cpu().numpy(), self._task.edge_width
+        if (np.diff(owners, prepend=-1) // 2).any() or (owners[source] != owners[target]).any():
+            raise ValueError("`batch` must number the graphs in ascending order from 0, and no edge may join two")
+        if width and (edge_attr is None or edge_attr.shape != (len(source), width)):
+            raise ValueError(
+                f"this model was trained with edge features, and needs `edge_attr` of shape (edges, {width})"
+            )
+        kept = np.unique(target * len(x) + source, return_index=True)[1]
+        kept = kept[source[kept] != target[kept]]
+        rows = csr_array((kept + 1, (target[kept], source[kept])), shape=(len(x), len(x)))
+        task = replace(
+            self._task,
+            adjacency=(rows > 0).astype(np.float32),
+            features=np.empty((len(x), 0), np.float32),
+            sizes=np.bincount(owners),
+            edge_features=F.pad(edge_attr, (0, 0, 1, 0)).numpy(force=True) if width and edge_attr is not None else None,
+            edge_rows=rows,
+        )
+        return self.network(replace(SmallGraphs(task, self.network.settings, self.seed, x.device).whole, features=x))
+
+
 def load_model(
     spec: str, model: str | None, seed: int | None, dataset: str | None, options: Mapping[str, object]
 ) -> TrainedModel:
@@ -78,4 +119,6 @@ def load_model(
         task = make_task(graph, run.settings, run.seed, diameter)
         learner = Learner(task, run.settings, run.seed)
         learner.load(run.weights)
+    if isinstance(task, GraphTask):
+        return TrainedGraphModel(learner, task, graph, run.row).eval()
     return TrainedModel(learner, task, graph, run.row).eval()

@@ -201,8 +201,8 @@ def _steps(settings: Settings, size: Size) -> int:
 def _batch_nodes(settings: Settings, size: Size) -> int:
     if not settings.pools:
         return batch_nodes(settings, size.nodes)
-    each = size.nodes / size.graphs if size.graphs else _USUAL_GRAPH_NODES
-    return min(math.ceil(batch_graphs(settings) * each), size.nodes)
+    graphs = size.graphs or math.ceil(size.nodes / _USUAL_GRAPH_NODES)
+    return min(batch_graphs(settings, graphs) * size.nodes // graphs, size.nodes)
 
 
 def _kept_layers(settings: Settings) -> int:

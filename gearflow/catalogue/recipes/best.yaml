@@ -29,16 +29,21 @@
   datasets: [cora, citeseer]
   set: {scaling: none, layers: 20, teleport: 0.05, weight_decay: 0.01}
 
-# Whole graphs. An epoch has many steps here, and dropout on a node's few features only does harm.
+# Whole graphs, as docs/whole-graphs.md explains. A sum over a graph's nodes starts large, and without `clip` the first
+# gradients would hold Adam back for a thousand steps.
 - tasks: [graphs]
-  set: {lr: 0.003, weight_decay: 0, schedule: cosine, epochs: 100, patience: null}
+  set: {lr: 0.003, weight_decay: 0, schedule: cosine, clip: 0.5, epochs: 60, patience: null}
 - models: [geargnn, geargnn-d, geargnn-t, geargnn-s, geargnn-jk, gcn, gcn-resnet, gat, sage, gin, pairnorm, dropedge,
            gcnii, dgn, contranorm, revgcn, egnn, jknet, appnp, sgc, mlp]
   tasks: [graphs]
-  set: {width: 64, dropout: 0.1, input_dropout: 0, inner_dropout: 0, post_layers: 2}
+  set: {width: 64, dropout: 0, init: pytorch, post_layers: 2}
+- models: [geargnn, geargnn-d, geargnn-t, geargnn-s, geargnn-jk, gcn, gcn-resnet, gat, sage, gin, pairnorm, dropedge,
+           dgn, contranorm, jknet, mlp]
+  tasks: [graphs]
+  set: {pre_layers: 1, norm: batch}
 - models: [gcn, gat, sage, gin, mlp]
   tasks: [graphs]
-  set: {layers: 4, norm: batch}
+  set: {layers: 4, skip: residual}
 
 # The authors' form sees neither a node's own features nor the edges that reach it, which suits few graphs.
 - models: [dirgnn]

@@ -30,7 +30,8 @@ class SmallGraphs(Batching):
     def __init__(self, task: GraphTask, settings: Settings, seed: int, device: torch.device) -> None:
         self._task, self._device = task, device
         self._train = task.examples("train")
-        self._order = Shuffled(len(self._train.keys), batch_graphs(settings), seed)
+        count = len(self._train.keys)
+        self._order = Shuffled(count, batch_graphs(settings, count), seed)
         self.steps = self._order.steps
         self._ready: dict[int, tuple[Batch, Tensor]] = {}
 

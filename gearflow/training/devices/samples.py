@@ -21,6 +21,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "gcn-resnet": {"skip": "residual", "skip_span": 2, "skip_every": 2},
     "gat": {"backbone": "gat", "heads": 2, "activation": "elu", "attention_dropout": 0.2},
     "sage": {"backbone": "sage", "aggregation": "mean", "neighbours": 3},
+    "gin": {"backbone": "gin", "own_weight": "learned"},
     "pairnorm": {"norm": "pairnorm"},
     "dropedge": {"drop_edge": 0.5},
     "gcnii": {"architecture": "gcnii"},

@@ -12,6 +12,7 @@ from torch_geometric.data import Batch
 from benchmarks import small_graphs as benchmark
 from gearflow.catalogue.models import builtin_models
 from gearflow.catalogue.parts import choices
+from gearflow.catalogue.suitability import suits
 from gearflow.data.statistics import reach
 from gearflow.models.network import Inputs
 from gearflow.models.topology import Topology
@@ -23,7 +24,11 @@ from tests.models import oracles
 from tools.graph_task_probes import GRAPHS, collection
 
 EVERY = np.arange(GRAPHS)
-NOT_FOR_GRAPHS = ("label-propagation", "boosting", "dirgnn")
+MODELS = [
+    name
+    for name, model in builtin_models().items()
+    if suits({"architecture": model.architecture, "task": "graphs", **model.defines})
+]
 PARTS = [
     *({"backbone": name} for name in ("set-pooling", "janossy", "GINEConv", "GATv2Conv")),
     *({"norm": name} for name in choices("norm")),
@@ -32,7 +37,7 @@ PARTS = [
     {"readout": "cat", "drop_edge": 0.3, "own_weight": "learned"},
     {"layers": 1, "post_layers": 0},
 ]
-CASES = [(name, {}) for name in builtin_models() if name not in NOT_FOR_GRAPHS] + [("gin", each) for each in PARTS]
+CASES = [(name, {}) for name in MODELS] + [("gin", each) for each in PARTS]
 
 
 def learner_for(model, device="cpu", **options):
@@ -74,7 +79,7 @@ def test_a_prediction_does_not_depend_on_the_rest_of_its_batch(model, options):
     ids=str,
 )
 def test_what_averages_over_nodes_treats_each_graph_as_if_alone(options):
-    learner, task = learner_for("gcn", **options)
+    learner, task = learner_for("gcn", **{"norm": "none"} | options)
     together = learner.evaluate().embedding.split(task.sizes.tolist())
     learner.network.pooling, bounds = None, np.append(0, task.sizes.cumsum())
     for graph in (0, 5, 13, 27):
@@ -98,7 +103,7 @@ def test_pooling_agrees_with_pyg(name):
 @pytest.mark.parametrize("own_weight", ["fixed", "learned"])
 @pytest.mark.parametrize("edge_features", [False, True])
 def test_gin_agrees_with_ginconv_and_gineconv(own_weight, edge_features):
-    learner, task = learner_for("gin", norm="none", own_weight=own_weight, edge_features=edge_features)
+    learner, task = learner_for("gin", norm="none", pre_layers=0, own_weight=own_weight, edge_features=edge_features)
     layer, inputs, dense = learner.network.layers[0], learner.inputs, oracles.Dense(task)
     assert (layer.backbone.edges is not None) == edge_features
     dense.edge_attr = torch.tensor(task.edge_features[1:]).double()
@@ -116,7 +121,7 @@ def test_gin_agrees_with_ginconv_and_gineconv(own_weight, edge_features):
 def test_gin_in_one_kernel_agrees_with_its_plain_definition(options):
     found = []
     for path in ("cpu", "plain"):
-        learner, _ = learner_for("gin", virtual_node=False, readout="last", **options)
+        learner, _ = learner_for("gin", pre_layers=0, skip="none", **options)
         with using_path(path):
             torch.manual_seed(0)
             output = learner.network(learner.inputs)

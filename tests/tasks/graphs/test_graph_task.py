@@ -1,6 +1,7 @@
 """Training on a collection: what it may see, its batches, and the user's own models."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from gearflow.catalogue.settings import Settings
 from gearflow.data import storage
 from gearflow.data.matrices import dense, row_of_entries
 from gearflow.ops.sparse import as_dense
+from gearflow.prediction.trained import TrainedGraphModel
 from gearflow.runs import cost
 from gearflow.tasks.graphs.batching import SmallGraphs
 from gearflow.tasks.graphs.task import GraphTask
@@ -158,6 +160,21 @@ def test_diagnostics_and_embeddings():
     rows = diagnose(task, settings, weights, 0)
     assert len(rows) == 3 and 0 < rows[-1]["layer_weight"] < np.e and sum(rows[-1]["influence"]) == pytest.approx(1)
     assert [each.shape for each in infer(task, settings, weights)] == [(GRAPHS, 3), (GRAPHS, 56)]
+
+
+def test_a_loaded_model_takes_graphs_as_pyg_gives_them():
+    task = task_of()
+    learner = Learner(task, settings_of(skip="gear", skip_span=1), 0)
+    model = TrainedGraphModel(learner, task, collection(), SimpleNamespace(run_id="", seed=0)).eval()
+    data, expected = model.data, learner.outputs(np.arange(GRAPHS))
+    assert data.train_mask.nonzero().ravel().tolist() == list(task.train)
+    part = data.subgraph(data.batch >= 20)
+    found = model(part.x, part.edge_index.flip(1), part.batch - 20, part.edge_attr.flip(0))
+    torch.testing.assert_close(found, expected[20:], rtol=1e-4, atol=1e-4)
+    with pytest.raises(ValueError, match="ascending order from 0"):
+        model(part.x, part.edge_index, part.batch, part.edge_attr)
+    with pytest.raises(ValueError, match="needs `edge_attr`"):
+        model(data.x, data.edge_index, data.batch)
 
 
 def test_transforms_see_one_graph_at_a_time_and_new_edges_have_no_features(tmp_path):
