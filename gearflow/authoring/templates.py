@@ -58,7 +58,7 @@ TEMPLATES = {
         ["geargnn", "geargnn-d", "geargnn-s", "geargnn-t", "geargnn-jk"],
         {"layers": (16, "deep enough for the parts to matter")},
     ),
-    "compare": Template("Which model suits this graph?", ["gcn", "sage", "appnp", "geargnn"], {}),
+    "compare": Template("Which model suits the data?", ["gcn", "sage", "appnp", "geargnn"], {}),
 }
 
 

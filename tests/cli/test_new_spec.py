@@ -165,7 +165,7 @@ def test_other_labels_get_their_type_and_no_class_weights(new_spec, label_type, 
     study = load_spec(DEMO)
     assert study.datasets["demo"].hints["label_type"] == label_type
     assert {run.settings.training.class_weight for run in study.runs} == {"none"}
-    assert "mlp" in models_of(study)
+    assert {"mlp", "label-propagation"} < set(models_of(study))
 
 
 def test_dirgnn_joins_where_some_edges_are_mutual_and_some_are_not(new_spec, shop):

@@ -8,8 +8,6 @@ import pytest
 
 from gearflow.spec.load import load_spec
 
-pytestmark = pytest.mark.slow
-
 
 def predictions(cli, project, *flags, epochs):
     cli("new-spec", "study", *flags, "--seeds", 1, "--epochs", epochs)
@@ -42,6 +40,7 @@ def test_from_molecules_to_predicted_values(cli, project):
     assert np.corrcoef(table.predicted, list(molecules.values()))[0, 1] > 0.9
 
 
+@pytest.mark.slow
 def test_from_directed_edges_to_an_explained_label(cli, project):
     """A node's class is that of the node that it points at, and nothing points at it."""
     kinds = np.random.default_rng(0).integers(2, size=60)
