@@ -26,7 +26,8 @@ def test_the_schema_is_a_schema():
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("specs/**/*.yaml")), ids=lambda path: path.stem)
-def test_shipped_specs_satisfy_the_editor_and_load_at_every_scale(path):
+def test_shipped_specs_satisfy_the_editor_and_load_at_every_scale(path, monkeypatch):
+    monkeypatch.setattr("gearflow.spec.sections.datasets.data_fault", lambda role, file: None)  # users fetch the data
     EDITOR.validate(read_document(path, Problems()).plain())
     if not path.name.startswith("_"):
         assert all(load_spec(path, scale=scale).runs for scale in SCALES)
