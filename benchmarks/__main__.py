@@ -20,20 +20,24 @@ def measure(case: Case, options: argparse.Namespace) -> dict[str, object]:
     row = {"graph": case.graph, "model": case.model, "layers": case.layers, "width": case.width}
     row |= {"gearflow ms": own, "MB": round(memory)}
 
-    stock_ways, expert_ways = baseline.stock_ways(case), baseline.expert_ways(case, options.compile)
-    timed = {way: isolated(timing.pyg_ms, case, options.device, way) for way in stock_ways + expert_ways}
-    stock, stock_memory = min(timed[way] for way in stock_ways)
+    stock_ways = baseline.stock_ways(case)
+    (stock, stock_memory), fastest = min(
+        (isolated(timing.pyg_ms, case, options.device, way), way) for way in stock_ways
+    )
     row |= {"stock ms": stock, "stock MB": round(stock_memory), "stock ratio": stock / own}
-    if expert_ways:
-        (expert, _), way = min((result, way) for way, result in timed.items())
-        row |= {"expert ms": expert, "expert way": way, "expert ratio": expert / own}
+    if not options.stock_only and case.model not in PARTS:
+        ways = [fastest, *baseline.expert_ways(case, options.compile)]
+        tuned = [(isolated(timing.pyg_ms, case, options.device, way, tuned=True)[0], way) for way in ways]
+        expert, way = min((stock, fastest), *tuned)
+        beside, _ = isolated(timing.gearflow_ms, case, options.device, tuned=True)
+        row |= {"expert ms": expert, "expert way": way, "expert ratio": expert / beside}
     if case.model in PARTS:
         return row
 
     if options.baseline:
         outside, _ = min(isolated(timing.outside_ms, case, options.device, way, options.baseline) for way in stock_ways)
         row |= {"outside ms": outside, "outside ratio": outside / own}
-    if options.device == "cpu":
+    if options.device == "cpu" and not options.stock_only:
         row["dense products ms"] = isolated(timing.dense_products_ms, case)[0]
     return row
 
@@ -61,6 +65,7 @@ def main() -> None:
     parser.add_argument("--graphs", nargs="+", help="only these graphs")
     parser.add_argument("--models", nargs="+", help="only these models")
     parser.add_argument("--layers", nargs="+", type=int, help="only these depths")
+    parser.add_argument("--stock-only", action="store_true", help="time neither the expert nor the dense products")
     parser.add_argument("--compile", action="store_true", help="let the expert try torch.compile, at minutes a case")
     parser.add_argument("--baseline", type=Path, help="another PyG baseline script to time in the same run")
     parser.add_argument("--device", default="cpu")

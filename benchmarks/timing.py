@@ -17,7 +17,7 @@ from gearflow.training.process import running_on
 
 
 def gearflow_ms(case: Case, device: str) -> float:
-    """`train_seconds / epochs`, as `runs.parquet` would have it, for a run of about a second or five epochs."""
+    """`train_seconds / epochs`, as `runs.parquet` would have it, for a run of about a second or twenty epochs."""
     task, settings = graphs.task(case.graph), case.settings()
     if not settings.is_trained:
         with running_on(device, case.threads):
@@ -27,7 +27,7 @@ def gearflow_ms(case: Case, device: str) -> float:
         outcome = train(task, settings.changed(epochs=epochs), 0, device=device, threads=case.threads)
         return 1e3 * outcome.train_seconds / outcome.epochs
 
-    return mean_ms(max(5, round(1500 / mean_ms(2))))
+    return mean_ms(max(20, round(1500 / mean_ms(2))))
 
 
 def pyg_ms(case: Case, device: str, way: str) -> float:

@@ -75,7 +75,11 @@ def sparse_dropout(x: Sparse, mask: Mask) -> Sparse:
     if mask is KEEP_ALL:
         return x
     values = dropout(x.values, mask)
-    return _Masked(x.pattern, values, x, mask) if kernels_for(values) is on_cpu else Sparse(x.pattern, values)
+    return (
+        _Masked(x.pattern, values, x, mask, thinned=True)
+        if kernels_for(values) is on_cpu
+        else Sparse(x.pattern, values)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +92,7 @@ class _Masked(Sparse):
         """Masking the kept transpose again is far faster than reordering the masked values."""
         (pattern, places), out = self.pattern.transposed, new_floats(self.pattern.entries)
         entrywise.drop_moved(pattern.entries, 1, self.whole.transposed.values, places, self.mask, out)
-        return Sparse(pattern, out)
+        return Sparse(pattern, out, thinned=True)
 
 
 class _Dropout(Fused):

@@ -1,6 +1,6 @@
 """Sparse matrices: adjacency operators, and features that are mostly zero."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -58,13 +58,6 @@ class Pattern:
         return self.columns.shape[0]
 
     @cached_property
-    def by_length(self) -> Tensor:
-        """The rows, reordered locally so that those of equal length follow each other. For a CPU only."""
-        order = self.starts.new_empty(self.shape[0])
-        layout.order_by_length(1, 1, self.shape[0], self.starts, order.new_empty(layout.LONGEST + 2), order)
-        return order
-
-    @cached_property
     def ends(self) -> tuple["Pattern", "Pattern"]:
         """Two patterns with a row for each entry here: one picks out the entry's row, the other its column."""
         starts = torch.arange(self.entries + 1, dtype=torch.int32, device=self.rows.device)
@@ -83,6 +76,8 @@ class Sparse:
 
     pattern: Pattern
     values: Tensor
+    thinned: bool = field(default=False, kw_only=True)
+    """Dropout has made many of the values 0, and a kernel need not fetch what they multiply."""
 
     @classmethod
     def of(cls, matrix: csr_array, device: torch.device | str = "cpu", dtype: torch.dtype = torch.float32) -> "Sparse":
@@ -100,7 +95,8 @@ class Sparse:
     def transposed(self) -> "Sparse":
         """The transpose, outside autograd."""
         pattern, places = self.pattern.transposed
-        return Sparse(pattern, self.values.detach().index_select(0, places))
+        values = self.values.detach().squeeze(-1) if self.values.ndim > 1 else self.values.detach()  # flat is faster
+        return Sparse(pattern, values.index_select(0, places).view_as(self.values))
 
     @cached_property
     def dense(self) -> Tensor:

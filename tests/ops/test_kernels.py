@@ -118,6 +118,22 @@ def test_the_exponential_is_exact_over_the_range_of_a_cosine():
     torch.testing.assert_close(exp_gram_product(u, torch.eye(101)), (u @ u.T).exp(), rtol=5e-7, atol=0)
 
 
+def test_a_softmax_is_exact_over_the_range_of_float32():
+    gaps = torch.linspace(0, 110, 1001)
+    pairs = Sparse.of(scipy.sparse.csr_array(np.ones((1001, 2))))
+    scores = torch.stack([torch.zeros(1001), -gaps], 1)
+    expected = scores.double().softmax(1)
+    torch.testing.assert_close(
+        edge_softmax(pairs, scores.view(-1, 1)).view(-1, 2).double(), expected, rtol=5e-7, atol=2e-38
+    )
+
+
+@pytest.mark.parametrize(("depth", "width"), [(16, 1), (19, 20), (33, 52), (15, 50)])
+def test_products_whose_last_columns_fill_little_of_a_vector(depth, width):
+    mask = draw_mask(0.4)
+    assert_kernels_match(lambda x, w, b: linear(x, w, b, mask=mask, relu=True), (131, depth), (depth, width), (width,))
+
+
 def test_nearly_equal_rows_keep_their_variance():
     x = 100 + 0.01 * torch.randn(NODES, 50)
     variance = standardise_columns(x, torch.ones(50), torch.zeros(50), pooled=True, epsilon=0, relu=False)[2]

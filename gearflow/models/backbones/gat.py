@@ -60,7 +60,7 @@ class HeadwiseMap(nn.Module):
         self.weights = nn.Parameter(torch.stack([new_weight(inputs, outputs, "glorot") for _ in range(heads)]))
 
     def matrix(self) -> Tensor:
-        return self.weights[0] if len(self.weights) == 1 else torch.block_diag(*self.weights)
+        return self.weights.squeeze(0) if len(self.weights) == 1 else torch.block_diag(*self.weights)
 
     def forward(self, z: Tensor) -> Tensor:
         return linear(z, self.matrix())

@@ -1,10 +1,9 @@
 """Kernels that turn scores on a CSR matrix's entries into attention weights. Here a row has a column for each head."""
 
-import math
-
 import numpy as np
 
 from gearflow.ops.cpu.arguments import Block, Floats, Ints, at
+from gearflow.ops.cpu.entrywise import exp_of_negative
 from gearflow.ops.cpu.launch import Kernel
 from gearflow.ops.cpu.tiles import Width, load, maximum, size, span_of, spans, store, where_positive, zeros
 
@@ -63,7 +62,7 @@ def softmax(
             below = load(at(scores, entry * heads), span) - load(at(spare, rows[entry] * heads), span)
             store(at(out, entry * heads), span, where_positive(zeros(span) - below, below))
     for k in range(first * heads, stop * heads):
-        out[k] = math.exp(out[k])
+        out[k] = exp_of_negative(out[k])
     for k in range(block.start * heads, block.stop * heads):
         spare[k] = 0
     for part in range(spans(width)):

@@ -1,5 +1,7 @@
 """Kernels that sum or scale a matrix column by column."""
 
+import math
+
 from gearflow.ops.cpu.arguments import Block, Floats, at, given
 from gearflow.ops.cpu.launch import Kernel
 from gearflow.ops.cpu.rows import LARGEST_SQUARES
@@ -41,6 +43,58 @@ def moments(block: Block, width: Width, x: Floats, centre: Floats, y: Floats, ga
             raise OverflowError
         store(at(sums, 2 * block.number * columns), span, first)
         store(at(sums, (2 * block.number + 1) * columns), span, second)
+
+
+@Kernel
+def means(block: Block, width: int, count: int, centre: Floats, sums: Floats, out: Floats) -> None:
+    """From the `moments` of `count` rows about `centre`. This and the next two are launched as a single block."""
+    for k in range(width):
+        out[k] = centre[k] + sums[k] / count
+
+
+@Kernel
+def slopes(
+    block: Block,
+    width: int,
+    count: int,
+    sums: Floats,
+    gain: Floats,
+    pooled: bool,
+    epsilon: float,
+    variance: Floats,
+    inverse: Floats,
+    out: Floats,
+) -> None:
+    """out = gain inverse, where inverse = (variance + epsilon)^-½, from the `moments` about the means."""
+    together = 0.0
+    for k in range(width):
+        variance[k] = sums[width + k] / count
+        together += variance[k]
+    for k in range(width):
+        inverse[k] = 1 / math.sqrt((together if pooled else variance[k]) + epsilon)
+        out[k] = gain[k] * inverse[k]
+
+
+@Kernel
+def slopes_gradient(
+    block: Block,
+    width: int,
+    count: int,
+    sums: Floats,
+    inverse: Floats,
+    slope: Floats,
+    pooled: bool,
+    x_slope: Floats,
+    shift: Floats,
+    for_gain: Floats,
+) -> None:
+    """From a gradient's `moments`: that of the gain, and the coefficients with which `affine` gives that of x."""
+    together = 0.0
+    for k in range(width):
+        together += slope[k] * sums[width + k]
+    for k in range(width):
+        x_slope[k] = (together if pooled else slope[k] * sums[width + k]) * inverse[k] * inverse[k] / -count
+        shift[k], for_gain[k] = slope[k] * sums[k] / -count, sums[width + k] * inverse[k]
 
 
 @Kernel

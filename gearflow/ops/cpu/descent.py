@@ -21,20 +21,30 @@ def descend(
     scalars: Floats,
     decoupled: bool,
 ) -> None:
-    """`ops.descent.plain_descend` in one pass. RMSProp keeps no means, and SGD no squares either."""
-    lr, rate, epsilon = scalars[0], scalars[1], scalars[2]
-    kept, fresh = (np.float32(0.999), np.float32(0.001)) if given(means) else (np.float32(0.99), np.float32(0.01))
-    for entry in range(block.start, block.stop):
-        k = np.uint64(entry)
-        value, direction, factor = values[k], gradient[k], factors[k] if given(factors) else np.float32(1)
-        if decoupled:
-            value += lr * value * (decays[k] * factor)
-        else:
-            direction += value * decays[k]
-        divisor = np.float32(1)
-        if given(squares):
-            squares[k] = square = kept * squares[k] + fresh * direction * direction
-            divisor = math.sqrt(square) + epsilon
-        if given(means):
-            means[k] = direction = means[k] + np.float32(0.1) * (direction - means[k])
-        values[k] = value + rate * (direction * factor) / divisor
+    """`ops.descent.plain_descend`, a block at a time. RMSProp keeps no means, and SGD no squares either.
+
+    Each loop is simple enough for LLVM to vectorise.
+    """
+    lr, rate, epsilon, entries = scalars[0], scalars[1], scalars[2], range(block.start, block.stop)
+    if not decoupled:
+        for k in entries:
+            gradient[k] += values[k] * decays[k]
+    else:
+        for k in entries:
+            values[k] += lr * values[k] * (decays[k] * factors[k] if given(factors) else decays[k])
+    if given(squares):
+        kept, fresh = (np.float32(0.999), np.float32(0.001)) if given(means) else (np.float32(0.99), np.float32(0.01))
+        for k in entries:
+            squares[k] = kept * squares[k] + fresh * gradient[k] * gradient[k]
+    if given(means):
+        for k in entries:
+            gradient[k] = means[k] = means[k] + np.float32(0.1) * (gradient[k] - means[k])
+    if given(factors):
+        for k in entries:
+            gradient[k] *= factors[k]
+    if given(squares):
+        for k in entries:
+            values[k] += rate * gradient[k] / (math.sqrt(squares[k]) + epsilon)
+    else:
+        for k in entries:
+            values[k] += rate * gradient[k]

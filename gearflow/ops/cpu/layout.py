@@ -13,12 +13,6 @@ from gearflow.ops.cpu.launch import Kernel
 MARKS = 32
 """How many entries of a row one int32 marks."""
 
-WINDOW = 256
-"""How many consecutive rows are ordered by their lengths."""
-
-LONGEST = 32
-"""Rows of this length or more are not told apart."""
-
 _WORD = 2**MARKS - 1
 
 
@@ -108,19 +102,3 @@ def sort_by_row(
         starts[row] -= 1
         entry = starts[row]
         rows[entry], columns[entry], places[entry] = row, listed_columns[place], place
-
-
-@Kernel
-def order_by_length(block: Block, width: int, height: int, starts: Ints, places: Ints, out: Ints) -> None:
-    """The rows of each window, the shortest first, launched as a single block. `places` has LONGEST + 2 numbers."""
-    for top in range(0, height, WINDOW):
-        for length in range(LONGEST + 2):
-            places[length] = 0
-        for i in range(top, min(top + WINDOW, height)):
-            places[min(starts[i + 1] - starts[i], LONGEST) + 1] += 1
-        for length in range(LONGEST):
-            places[length + 1] += places[length]
-        for i in range(top, min(top + WINDOW, height)):
-            length = min(starts[i + 1] - starts[i], LONGEST)
-            out[top + places[length]] = i
-            places[length] += 1

@@ -1,8 +1,7 @@
 """Kernels over the entries of a CSR matrix. With several heads, each entry has a value for each head."""
 
 from gearflow.ops.cpu.arguments import Block, Floats, Ints, at, given
-from gearflow.ops.cpu.launch import Kernel
-from gearflow.ops.cpu.layout import WINDOW
+from gearflow.ops.cpu.launch import Kernel, helper
 from gearflow.ops.cpu.tiles import (
     Width,
     dot,
@@ -22,6 +21,11 @@ from gearflow.ops.cpu.tiles import (
 _AHEAD = 12  # entries between asking for a distant row and using it
 
 
+@helper
+def _needed(columns: Ints, values: Floats, entry: int, thinned: bool) -> int:
+    return columns[entry] * int(values[entry] != 0) if thinned else columns[entry]
+
+
 @Kernel
 def multiply(
     block: Block,
@@ -30,16 +34,19 @@ def multiply(
     starts: Ints,
     columns: Ints,
     values: Floats,
-    order: Ints,
     x: Floats,
     distant: bool,
+    thinned: bool,
     bias: Floats,
     plus: Floats,
     plus_factor: float,
     relu: bool,
     out: Floats,
 ) -> None:
-    """out = relu(A x + plus_factor plus + bias), with the rows in `order`. A `distant` x is too large to cache."""
+    """out = relu(A x + plus_factor plus + bias). `distant` says that x is too large for the caches.
+
+    If A is `thinned`, its zeros multiply x's first row, which stays in the cache. A branch would be mispredicted.
+    """
     stride = heads * size(width)
     last = starts[block.stop] - 1
     for head in range(heads):
@@ -47,16 +54,14 @@ def multiply(
         for part in range(spans(width)):
             span = span_of(width, part)
             start = load(at(bias, offset), span) if given(bias) else zeros(span)
-            for turn in range(block.start, block.stop):
-                i = order[turn] if given(order) else turn
-                prefetch(at(out, (turn + WINDOW) * stride + offset), span)
-                if given(plus):
-                    prefetch(at(plus, (turn + WINDOW) * stride + offset), span)
+            for i in range(block.start, block.stop):
+                prefetch(at(out, (i + _AHEAD) * stride + offset), span)
                 tile = fma(plus_factor, load(at(plus, i * stride + offset), span), start) if given(plus) else start
                 for entry in range(starts[i], starts[i + 1]):
                     if distant:
-                        prefetch(at(x, columns[min(entry + _AHEAD, last)] * stride + offset), span)
-                    row = load(at(x, columns[entry] * stride + offset), span)
+                        coming = _needed(columns, values, min(entry + _AHEAD, last), thinned)
+                        prefetch(at(x, coming * stride + offset), span)
+                    row = load(at(x, _needed(columns, values, entry, thinned) * stride + offset), span)
                     tile = fma(values[entry * heads + head], row, tile)
                 store(at(out, i * stride + offset), span, where_positive(tile, tile) if relu else tile)
 

@@ -17,7 +17,6 @@ from gearflow.ops.cpu.tensors import checked, readable
 from gearflow.ops.sparse import Pattern, Sparse, head_width
 
 _CACHED_ENTRIES = 500_000  # rows of a larger matrix are worth asking for ahead of their use
-_SHORT_ROW = 32
 
 
 def drop(x: Tensor, mask: Mask) -> Tensor:
@@ -98,11 +97,8 @@ def aggregate(
     pattern, heads = matrix.pattern, matrix.heads
     out = new_floats(pattern.shape[0], x.shape[1])
     entries = (heads, pattern.starts, pattern.columns, readable(matrix.values))
-    # A short row ends in a mispredicted branch, unless the rows before it were as long.
-    distant = x.numel() > _CACHED_ENTRIES
-    order = pattern.by_length if not distant and pattern.entries < _SHORT_ROW * pattern.shape[0] else None
-    width = head_width(x, heads)
-    sparse.multiply(pattern.shape[0], width, *entries, order, x, distant, bias, plus, plus_factor, relu, out)
+    source = x, x.numel() > _CACHED_ENTRIES, matrix.thinned
+    sparse.multiply(pattern.shape[0], head_width(x, heads), *entries, *source, bias, plus, plus_factor, relu, out)
     return out
 
 
@@ -175,10 +171,10 @@ def standardise(x: Tensor, gain: Tensor, bias: Tensor, pooled: bool, epsilon: fl
     """The result, the means and the variances, then the `factors` that `standardise_gradients` needs."""
     count, width = x.shape
     # Two passes: over-smoothed columns have a variance far below the square of their mean.
-    mean = torch.add(x[0], _moments(x, x)[0], alpha=1 / count)
-    variance = _moments(x, mean)[1].div_(count)
-    inverse = ((variance.sum() if pooled else variance) + epsilon).rsqrt_()
-    slope, out = gain * inverse, new_floats(count, width)
+    mean, variance, inverse, slope = new_floats(width), new_floats(width), new_floats(width), new_floats(width)
+    columns.means(1, width, count, x, _moments(x, x), mean)
+    columns.slopes(1, width, count, _moments(x, mean), gain, pooled, epsilon, variance, inverse, slope)
+    out = new_floats(count, width)
     columns.affine(count, width, x, mean, slope, bias, None, None, None, relu, out)
     return out, mean, variance, inverse, slope
 
@@ -189,12 +185,10 @@ def standardise_gradients(
     """Those of x, the gain and the bias."""
     (count, width), (inverse, slope) = x.shape, factors
     out = new_floats(count, width)
-    for_bias, along = _moments(x, mean, gradient, gate)
-    pull = slope * along
-    pull = pull.sum().expand(width) if pooled else pull
-    x_slope, shift = pull * (inverse.square() / -count), slope * for_bias / -count
+    sums, x_slope, shift, for_gain = _moments(x, mean, gradient, gate), *(new_floats(width) for _ in range(3))
+    columns.slopes_gradient(1, width, count, sums, inverse, slope, pooled, x_slope, shift, for_gain)
     columns.affine(count, width, x, mean, x_slope, shift, gradient, gate, slope, False, out)
-    return out, along * inverse, for_bias
+    return out, for_gain, sums[0]
 
 
 def scale(x: Tensor, gain: Tensor, bias: Tensor, relu: bool) -> Tensor:
@@ -206,7 +200,7 @@ def scale(x: Tensor, gain: Tensor, bias: Tensor, relu: bool) -> Tensor:
 def scale_gradients(x: Tensor, gain: Tensor, gate: Tensor | None, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Those of x, the gain and the bias."""
     zero, out = _zeros(x.shape[1]), new_floats(*x.shape)
-    for_bias, for_gain = _moments(x, zero, gradient, gate)
+    for_bias, for_gain = _moments(x, zero, gradient, gate).unbind()
     columns.affine(x.shape[0], x.shape[1], x, zero, zero, zero, gradient, gate, gain, False, out)
     return out, for_gain, for_bias
 
@@ -216,11 +210,11 @@ def _zeros(width: int) -> Tensor:
     return torch.zeros(width, dtype=torch.float32, device="cpu")
 
 
-def _moments(x: Tensor, centre: Tensor, y: Tensor | None = None, gate: Tensor | None = None) -> tuple[Tensor, ...]:
+def _moments(x: Tensor, centre: Tensor, y: Tensor | None = None, gate: Tensor | None = None) -> Tensor:
     count, width = x.shape
     parts = partials(x, 2, width)
     columns.moments(count, width, x, centre, y, gate, parts)
-    return summed(parts).unbind()
+    return summed(parts)
 
 
 def normalise(x: Tensor, centre: bool, share: float, epsilon: float) -> tuple[Tensor, Tensor]:
