@@ -51,3 +51,8 @@ def test_every_step_has_a_training_node_however_few_there_are(edges, size):
 def test_one_step_of_all_nodes_is_the_full_run():
     settings = small_settings("geargnn")
     assert train(TASK, settings.changed(batching="clusters", batch_size=999), 0).curve == train(TASK, settings, 0).curve
+
+
+def test_the_rate_is_divided_by_the_root_of_the_steps():
+    settings = small_settings("gcn", layers=2, epochs=2, batching="clusters", batch_size=60, lr=0.02)
+    assert train(TASK, settings, 0).curve == train(TASK, settings.changed(scale_lr=False, lr=0.01), 0).curve

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from gearflow.catalogue.settings import Settings
 from gearflow.spec.parsing.problems import SpecError
 from gearflow.spec.single_model import model_settings
 from gearflow.tasks.nodes import NodeTask
@@ -98,3 +99,9 @@ def test_the_memory_on_a_gpu_can_be_counted(batches, sparse):
 def test_what_cannot_work_is_refused_with_the_reason(model, options, reason):
     with pytest.raises(SpecError, match=reason):
         model_settings(model, **{"batching": "neighbours"} | options)
+
+
+def test_a_plug_in_of_unknown_depth_must_list_its_hops():
+    options = {"architecture": "plugin", "use": f"{probes.PLUG_INS}:Net", "epochs": 1, "batching": "neighbours"}
+    assert "a number for each hop" in try_model(Settings.of(options))
+    assert try_model(Settings.of(options | {"fan_out": [2]})) is None
