@@ -101,7 +101,13 @@ def test_what_cannot_work_is_refused_with_the_reason(model, options, reason):
         model_settings(model, **{"batching": "neighbours"} | options)
 
 
-def test_a_plug_in_of_unknown_depth_must_list_its_hops():
-    options = {"architecture": "plugin", "use": f"{probes.PLUG_INS}:Net", "epochs": 1, "batching": "neighbours"}
+def test_a_plug_in_of_unknown_depth_must_list_its_hops(tmp_path):
+    (tmp_path / "flat.py").write_text(
+        "import torch\n"
+        "class Flat(torch.nn.Linear):\n"
+        "    def __init__(self, in_channels, out_channels): super().__init__(in_channels, out_channels)\n"
+        "    def forward(self, x, edge_index): return super().forward(x)\n"
+    )
+    options = {"architecture": "plugin", "use": f"{tmp_path}/flat.py:Flat", "epochs": 1, "batching": "neighbours"}
     assert "a number for each hop" in try_model(Settings.of(options))
     assert try_model(Settings.of(options | {"fan_out": [2]})) is None
