@@ -39,15 +39,10 @@ def collection() -> Graph:
 
 def variations() -> Iterator[dict[str, Any]]:
     yield from ({"pooling": name, "post_layers": 2} for name in choices("pooling"))
-    yield {
-        "backbone": "gin",
-        "norm": "batch",
-        "own_weight": "learned",
-        "width": 64,
-        "virtual_node": True,
-        "post_layers": 1,
-    }
-    yield {"backbone": "gin", "edge_features": False, "norm": "batch", "missing": 0.3, "fill": "mean", "width": 64}
+    # Larger first weights, or Adam, would blow rounding errors up.
+    gin = {"backbone": "gin", "norm": "batch", "width": 64, "optimizer": "sgd", "lr": 0.001, "init": "pytorch"}
+    yield gin | {"own_weight": "learned", "virtual_node": True, "post_layers": 1}
+    yield gin | {"edge_features": False, "missing": 0.3, "fill": "mean", "post_layers": 1}
     yield from ({"norm": name, "skip": "gear"} for name in ("pairnorm", "pairnorm-si", "pairnorm-scs", "contranorm"))
     yield {"backbone": "janossy"}
     yield {"architecture": "gcnii", "post_layers": 1}

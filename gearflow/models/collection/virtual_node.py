@@ -44,7 +44,7 @@ class VirtualNode(nn.Module):
 class _Half(nn.Module):
     def __init__(self, width: int, settings: Settings) -> None:
         super().__init__()
-        self.dense, self.norm = Dense(width, width), BatchNorm(width, settings)
+        self.dense, self.norm = Dense(width, width, bias=False), BatchNorm(width, settings)
 
     def forward(self, x: Tensor, graph: Topology) -> Tensor:
         return self.norm(self.dense(x), graph, True)

@@ -92,7 +92,7 @@ def test_numbers_are_scaled_by_the_training_graphs_and_scored_in_their_own_unit(
     task = task_of(replace(collection(), labels=100.0 * sizes, label_type="number", class_names=["size"]))
     assert task.labels[task.train].std() == pytest.approx(1)
     outcome = loop.train(task, settings_of(), 0)
-    errors = infer(task, settings_of(), outcome.weights)[0][task.test, 0] - task.labels[task.test]
+    errors = infer(task, settings_of(), outcome.weights)[0][task.test] - task.labels[task.test]
     assert outcome.metrics["test_rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)) * 100 * sizes[task.train].std())
 
 
