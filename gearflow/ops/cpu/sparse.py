@@ -18,7 +18,8 @@ from gearflow.ops.cpu.tiles import (
     zeros,
 )
 
-_AHEAD = 12  # entries between asking for a distant row and using it
+_AHEAD = 64  # entries between asking for a distant row and using it, to cover the latency of main memory
+_ROWS_AHEAD = 12  # of the result
 
 
 @helper
@@ -55,7 +56,7 @@ def multiply(
             span = span_of(width, part)
             start = load(at(bias, offset), span) if given(bias) else zeros(span)
             for i in range(block.start, block.stop):
-                prefetch(at(out, (i + _AHEAD) * stride + offset), span)
+                prefetch(at(out, (i + _ROWS_AHEAD) * stride + offset), span)
                 tile = fma(plus_factor, load(at(plus, i * stride + offset), span), start) if given(plus) else start
                 for entry in range(starts[i], starts[i + 1]):
                     if distant:
