@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gearflow.catalogue.datasets import Dataset, for_links, implied, is_collection, task_fault
+from gearflow.catalogue.datasets import Dataset, for_links, implied, is_collection, lacks_labels, task_fault
 from gearflow.catalogue.options import OPTIONS
 from gearflow.errors import InputError
 from gearflow.spec.sections.datasets import data_fault, source_fault
@@ -21,11 +21,12 @@ def own_dataset(name: str, files: Mapping[str, Path], hints: Mapping[str, Any], 
         if fault := data_fault(role, file, "Check the path."):
             raise InputError(f"--{role}: {fault}")
     dataset = Dataset(name, files={role: file.resolve() for role, file in files.items()}, hints=hints)
-    if fault := task_fault(task or task_of(dataset), is_collection(dataset)):
+    task = task or task_of(dataset)
+    if fault := task_fault(task, is_collection(dataset)):
         raise InputError(f"--task: {fault}")
-    if task == "nodes" and task_of(dataset) == "links":
+    if task == "nodes" and lacks_labels(dataset):
         raise InputError("--task: `nodes` needs their labels. Add the table of nodes, as --nodes.")
-    return for_links(dataset) if (task or task_of(dataset)) == "links" else dataset
+    return for_links(dataset) if task == "links" else dataset
 
 
 def task_of(dataset: Dataset) -> str:

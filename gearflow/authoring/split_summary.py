@@ -1,6 +1,7 @@
 """What each part of a split holds, as `inspect` shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,13 @@ _WITHOUT = {
     "validation": "which have no say in the choice of a model",
     "test": "which no test score covers",
 }
-_OF_NUMBERS = {"mean": np.mean, "deviation": np.std, "least": np.min, "median": np.median, "most": np.max}
+_OF_NUMBERS: dict[str, Callable[[np.ndarray], Any]] = {
+    "mean": np.mean,
+    "deviation": np.std,
+    "least": np.min,
+    "median": np.median,
+    "most": np.max,
+}
 _HEADINGS = {"class": "Classes", "multi": "Labels", "number": "Numbers"}
 
 

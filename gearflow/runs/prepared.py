@@ -62,7 +62,7 @@ def facts_of(source: Source) -> dict[str, Any]:
 
 def require_suited(runs: Iterable[Run], graph: Graph) -> None:
     """Refuse what `validate` would have refused, had the dataset's entry stated its label type."""
-    faults = {}
+    faults: dict[str, None] = {}
     for run in runs:
         values = {**run.largest.options, LABEL_TYPE: graph.label_type}
         for rule in broken_rules(values):

@@ -70,7 +70,8 @@ class Fit:
         if not self._data.directed or graph.arcs is None:
             return replace(graph, adjacency=rewired(graph.adjacency, share, self._seed), arcs=None)
         arcs = rewired(graph.arcs, share, self._seed, directed=True)
-        return replace(graph, adjacency=undirected(graph.nodes, *arcs.nonzero(), arcs.data)[0], arcs=arcs)
+        source, target = arcs.nonzero()
+        return replace(graph, adjacency=undirected(graph.nodes, source, target, arcs.data)[0], arcs=arcs)
 
 
 def _nodes_of(collection: Graph, graphs: np.ndarray) -> Graph:

@@ -141,7 +141,7 @@ def _next_step(build: Build, plan: Plan) -> str:
         return f"this was the {build.scope.scale} scale. Leave `scale` out for the whole study."
     if not all(source.dataset.builtin for source in plan.sources.values()):
         command = command_for("predict", plan.study.path, "--output", "predictions.csv")
-        return f"`{command}` labels every node with the best model."
+        return f"`{command}` writes the best model's predictions."
     return (
         "add a model or a depth to the spec and build again; only the new runs are trained.\n"
         "      For your own graph: `gearflow new-spec NAME --edges edges.csv --nodes nodes.csv`."
