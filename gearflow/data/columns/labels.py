@@ -36,6 +36,7 @@ def guess_label(columns: Sequence[Column], has_header: bool, path: Path, hints: 
     """The column with a label's usual name, the only one that could hold classes, or the last of a bare table."""
     single = [column for column in columns if not column.is_nested]
     fullest = max((_distinct(column)[1] for column in single), default=0)
+    not_classes = stated_label_type(hints) in ("number", "multi")
     has_x = called(single, ["x"]) is not None
     # Drawing programs call a node's caption its label, and a y beside an x is a coordinate.
     usual = [
@@ -43,21 +44,21 @@ def guess_label(columns: Sequence[Column], has_header: bool, path: Path, hints: 
         for column in columns
         if not column.is_matrix
         and not (word(column.name) == "y" and has_x)
-        and not (word(column.name) == "label" and column in single and _is_caption(column, fullest))
+        and not (word(column.name) == "label" and not not_classes and column in single and _is_caption(column, fullest))
     ]
     if named := called(usual, names.LABEL):
         return named
     if not has_header and single and not _too_many(*_distinct(single[-1])):
         return single[-1]
     possible = [column for column in single if _could_be_classes(column, fullest)]
-    if not possible or stated_label_type(hints) in ("number", "multi"):
+    if not possible or not_classes:
         if len(single) == 1:
             return single[0]
         if not single:
             raise InputError(f"{path}: no column looks like classes. Add one, and name it in the spec as `label`.")
         raise InputError(
-            f"{path}: no column looks like classes, or is named as labels are. Name the one to predict in the spec, "
-            f"as in {setting('label', single[-1].name)}."
+            f"{path}: no column looks like {'the label' if not_classes else 'classes'}. Name the one to predict in the "
+            f"spec, as in {setting('label', single[-1].name)}."
         )
     if len(possible) == 1:
         return possible[-1]

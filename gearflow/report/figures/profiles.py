@@ -65,7 +65,7 @@ def _kind_of(evidence: Evidence, declared: Mapping[str, Any], cells: Sequence[Ce
             curves = evidence.results.curves.set_index("run_id")
             loss = Profile("Training loss", partial(_over_epochs, curves.train_loss), log_y=True)
             score = Profile("Validation score", partial(_over_epochs, curves.val_score))
-            note = "The first seed. The validation score is what the run selects by; a loss is negated."
+            note = "The first seed. The validation score is what the run selects by; a loss or an error is negated."
             if any(cell.runs and not _over_epochs(curves.val_score, cell)[0] for cell in cells):
                 note += " Some runs have no curve to draw, as after the import of a lean export."
             return Kind("Learning curves", "epoch", [loss, score], pooling="", note=note)

@@ -117,3 +117,8 @@ def test_near_copies_of_a_number_or_of_a_label_are_left_out(read_frame):
     assert Selection(read_frame(honest | copies | {"label": price}), np.arange(120)).leaks == list(copies)
     tags = np.where(price > 1, "a;b", random.choice(["a", "c"], 200))
     assert Selection(read_frame(honest | copies | {"label": tags}), np.arange(120)).leaks == ["band"]
+
+
+def test_stated_numbers_are_no_captions_although_all_differ(read_frame):
+    graph = read_frame({"label": np.arange(30) ** 2, "side": np.arange(30) % 2}, label_type="number")
+    assert graph.class_names == ["label"]
