@@ -4,5 +4,5 @@
 title: How much is an article read?
 datasets:
   - {name: chameleon, edges: chameleon_edges.csv, nodes: chameleon_target.csv, features: chameleon.json, label_scale: log}
-models: [gcn, sage, mlp, boosting, label-propagation]
+models: [gcn, sage, mlp, boosting, label-propagation, {use: label-propagation, name: neighbours, layers: 1}]
 seeds: 5

@@ -12,5 +12,5 @@ datasets:
     label_type: multi
     features: features.csv
     folds: split.json
-models: [gcn, sage, mlp, boosting, label-propagation]
+models: [gcn, sage, mlp, boosting, label-propagation, {use: label-propagation, name: neighbours, layers: 1}]
 seeds: 5

@@ -48,7 +48,7 @@ def test_a_recipe_gives_way_and_a_definition_does_not(declare, load, faults):
 
 def test_a_guessed_label_type_meets_the_same_rule_after_reading(load, read):
     graph = read(nodes="id,x,label\n1,1,a\n2,2,b\n3,4,a\n4,3,b\n", edges="source,target\n1,2\n2,3\n3,4\n")
-    runs = load("datasets: [digits]\nmodels: [gcn, label-propagation]").runs
+    runs = load("datasets: [digits]\nmodels: [gcn, {use: mlp, label_noise: 0.1}]").runs
     require_suited(runs, graph)
-    with pytest.raises(InputError, match=r"^[^\n]*`label-propagation` cannot work where the labels are numbers[^\n]*$"):
+    with pytest.raises(InputError, match=r"^[^\n]*`label_noise: 0\.1` cannot work where the labels are numbers[^\n]*$"):
         require_suited(runs, replace(graph, label_type="number"))

@@ -50,7 +50,7 @@ class SeveralLabels(Target):
         import torch
 
         shares = truth.mean(0).clip(1 / (len(truth) + 1), len(truth) / (len(truth) + 1))
-        weights = {}
+        weights: dict[str, Any] = {}
         if settings.training.class_weight == "balanced":
             both = {"weight": 0.5 / (1 - shares), "pos_weight": (1 - shares) / shares}
             weights = {name: torch.tensor(each, dtype=torch.float32, device=device) for name, each in both.items()}
