@@ -235,7 +235,7 @@ def _variations() -> Iterator[dict[str, Any]]:
     yield {"edge_noise": 0.4}
     yield {"directed": True, "backbone": "two-way", "aggregation": "mean", "out_weight": 0.25, "edge_noise": 0.2}
     yield {"directed": True, "architecture": "label-propagation"}
-    yield {"batching": "clusters", "batch_size": 32, "skip": "gear", "contrast_weight": 1.0}
+    yield {"batching": "clusters", "batch_size": 24, "skip": "gear", "contrast_weight": 1.0}
     yield {"batching": "neighbours", "batch_size": 8, "fan_out": 2}
     yield {"batching": "neighbours", "batch_size": 8, "fan_out": [3, 2], "layers": 2, "backbone": "sage"}
     yield {"architecture": "boosting", "neighbour_hops": 2, "class_weight": "balanced", "tree_features": 1}
