@@ -9,6 +9,7 @@ USUAL_CENTRES = 1024
 FEWEST_GRAPHS, USUAL_GRAPHS = 8, 64
 USUAL_STEPS = 10
 USUAL_CLUSTER_NODES = 20_000
+USUAL_LINK_STEPS, USUAL_LINKS = 3, 32_768
 
 
 def batch_nodes(settings: Settings, nodes: int) -> int:
@@ -25,6 +26,13 @@ def batch_graphs(settings: Settings, graphs: int) -> int:
     if settings.training.batch_size != "auto":
         return settings.training.batch_size
     return min(max(graphs // USUAL_STEPS, FEWEST_GRAPHS), USUAL_GRAPHS)
+
+
+def batch_links(settings: Settings, links: int) -> int:
+    """`batch_size`, for so many training links. A step hides its own, so one with all of them would see no graph."""
+    if settings.training.batch_size != "auto":
+        return min(settings.training.batch_size, math.ceil(links / 2))
+    return min(math.ceil(links / USUAL_LINK_STEPS), USUAL_LINKS)
 
 
 def fan_outs(settings: Settings) -> list[int]:

@@ -16,11 +16,13 @@ from torch_geometric.data import Data
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
 from gearflow.models.edge_index import topology_of
+from gearflow.models.network import Inputs
 from gearflow.ops.sparse import as_dense
 from gearflow.prediction.stored import Chosen
 from gearflow.runs.prepared import make_task
 from gearflow.tasks.graphs.batching import SmallGraphs
 from gearflow.tasks.graphs.task import GraphTask
+from gearflow.tasks.links.task import LinkTask
 from gearflow.tasks.seams import SplitPart, Task
 from gearflow.training.learner import Learner
 from gearflow.workflow.planning.plan import one_spec
@@ -57,13 +59,35 @@ class TrainedModel(nn.Module):
         return self._run(x, edge_index, edge_weight).embedding
 
     def _run(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None) -> Any:
+        return self.network(self._given(x, edge_index, edge_weight))
+
+    def _given(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None) -> Inputs:
         trained_on = self._inputs.graph
         if edge_weight is None and trained_on.weighted:
             if not torch.equal(edge_index.cpu(), trained_on.edges[0]):
                 raise ValueError("this model was trained on weighted edges, so other edges need an `edge_weight`")
             edge_weight = trained_on.edges[1].to(x.device)
         graph = topology_of(self, x, edge_index, edge_weight, trained_on.diameter)
-        return self.network(replace(self._inputs, features=x, graph=graph))
+        return replace(self._inputs, features=x, graph=graph)
+
+
+class TrainedLinkModel(TrainedModel):
+    """`model(data.x, data.edge_index, pairs)` gives a score for each column of `pairs`, such as `data.test_pairs`."""
+
+    def __init__(self, learner: Learner, task: LinkTask, graph: Graph, row: Any) -> None:
+        super().__init__(learner, task, graph, row)
+        self.decoder = learner.head
+        for name, split_part in _MASKS.items():
+            del self.data[name]
+            pairs, truth = task.examples(split_part)
+            self.data[f"{split_part}_pairs"] = torch.tensor(pairs.T)
+            self.data[f"{split_part}_truth"] = torch.tensor(truth)
+
+    def forward(self, x: Tensor, edge_index: Tensor, pairs: Tensor, edge_weight: Tensor | None = None) -> Tensor:  # type: ignore[override]
+        if pairs.ndim != 2 or len(pairs) != 2 or ((pairs < 0) | (pairs >= len(x))).any():
+            raise ValueError(f"`pairs` must be two rows of node numbers below {len(x):,}")
+        inputs = self._given(x, edge_index, edge_weight)
+        return self.decoder(self.network(inputs).scores, pairs.T.long().cpu(), inputs.graph)[:, 0]
 
 
 class TrainedGraphModel(TrainedModel):
@@ -119,6 +143,8 @@ def load_model(
         task = make_task(graph, run.settings, run.seed, diameter)
         learner = Learner(task, run.settings, run.seed)
         learner.load(run.weights)
+    if isinstance(task, LinkTask):
+        return TrainedLinkModel(learner, task, graph, run.row).eval()
     if isinstance(task, GraphTask):
         return TrainedGraphModel(learner, task, graph, run.row).eval()
     return TrainedModel(learner, task, graph, run.row).eval()

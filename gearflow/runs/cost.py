@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gearflow.catalogue.batch_sizes import batch_graphs, batch_nodes, expected_reach
+from gearflow.catalogue.batch_sizes import batch_graphs, batch_links, batch_nodes, expected_reach
 from gearflow.catalogue.datasets import BUILTIN, Dataset
 from gearflow.catalogue.limits import most_tree_features
 from gearflow.catalogue.options import DATA_OPTIONS, DESCENDING
@@ -25,6 +25,7 @@ _MOST_THREADS = 8
 _BYTES_PER_EDGE_IN_FILE = 15
 _LAYER_COST = {"gat": 2.0, "gin": 1.6, "sage": 1.6, "set-pooling": 2.5, "janossy": 8.0, "gcn": 1.0, "linear": 0.8}
 _FOREIGN_LAYER_COST = 6.0
+_COMPLETION_COST = 3.0
 _EVALUATION_SHARE = 0.25  # of a full-batch epoch
 _USUAL_GRAPH_NODES = 25
 _CUTTING_SECONDS = 4e-4  # to make a step's graph, beside what its nodes and edges add
@@ -89,6 +90,10 @@ def seconds(run: Run, size: Size) -> float:
 
 def epoch_seconds(settings: Settings, size: Size) -> float:
     whole = _full_epoch_seconds(settings, size)
+    if settings.data.task == "links" and settings.is_trained:
+        steps, entries = _decoding(settings, size)
+        maps = _decoder_maps(settings) * (_COMPLETION_COST if settings.links.completion else 1)
+        return steps * (_CUTTING_SECONDS + whole + entries * maps * (6e-9 + settings.size.width * 5e-11))
     if not (_in_pieces(settings) or settings.pools):
         return whole
     step = _in_step(settings, size)
@@ -96,6 +101,18 @@ def epoch_seconds(settings: Settings, size: Size) -> float:
     each = cutting + (1 - _EVALUATION_SHARE) * _full_epoch_seconds(settings, step)
     evaluation = _EVALUATION_SHARE * whole * (0.1 if settings.pools else 1)  # of a collection, the validation graphs
     return _steps(settings, size) * each + evaluation
+
+
+def _decoding(settings: Settings, size: Size) -> tuple[int, int]:
+    """An epoch's steps, and the entries of a matrix with a row for each of a step's pairs. 70% of the links train."""
+    links = math.ceil(0.7 * size.edges) or 1
+    batch = batch_links(settings, links)
+    return math.ceil(links / batch), batch * (1 + settings.links.negatives_per_link) * settings.size.width
+
+
+def _decoder_maps(settings: Settings) -> int:
+    layers = settings.links.decoder_layers
+    return {"dot": 0, "mlp": layers - 1, "ncn": layers + 1}[settings.links.decoder]
 
 
 def _full_epoch_seconds(settings: Settings, size: Size) -> float:
@@ -119,6 +136,8 @@ def memory(settings: Settings, size: Size) -> int:
     if settings.architecture == "boosting":  # its columns, and the library's float64 copy of the training rows
         return least_memory(settings, size) + 12 * size.nodes * _tree_columns(settings, size)
     busiest = _activation_bytes(settings, _in_step(settings, size))
+    if settings.data.task == "links" and settings.is_trained:
+        busiest += 4 * 6 * _decoder_maps(settings) * _decoding(settings, size)[1]
     if _in_pieces(settings):
         partition = _PARTITION_BYTES_PER_EDGE * size.edges if settings.batching == "clusters" else 0
         # Twice, since steps differ in size, and one's freed buffers may not serve the next.
@@ -227,7 +246,7 @@ def _trees_a_round(size: Size) -> int:
 
 
 def _has_hidden_layers(settings: Settings) -> bool:
-    return settings.architecture not in ("appnp", "sgc", "label-propagation")
+    return settings.architecture not in ("appnp", "sgc", "label-propagation", "heuristic")
 
 
 def _extras(settings: Settings) -> float:

@@ -4,7 +4,9 @@ import networkx
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
+import gearflow
 from gearflow.prediction import links
 from gearflow.tasks.links import closeness
 from tests.fixtures.links import csv_text, ring_edges
@@ -56,6 +58,7 @@ def test_each_node_gets_its_own_best_new_links(project, cli, monkeypatch):
         assert not {node, *GRAPH[node]} & set(rows.target)
 
 
+@pytest.mark.slow
 def test_a_plug_in_recommends_items_to_users_who_have_come_since(project, cli):
     rows = ring_edges()
     built(project, "models: [{use: 'troubled.py:Troubled'}, gcn]\nseeds: 1", "user,item", rows, ", second_kind: item")
@@ -69,8 +72,11 @@ def test_a_plug_in_recommends_items_to_users_who_have_come_since(project, cli):
     assert table.target.tolist() == [f"item:{rows[0, 1]}", "item:30"] and table.known.tolist() == [True, False]
 
 
-def test_refusals(project, cli):
-    built(project, "models: [gae]\nseeds: 1")
+def test_a_loaded_model_and_refusals(project, cli):
+    built(project, "models: [ncn]\nseeds: 1")
+    model = gearflow.load_model("study")
+    scores = model(model.data.x, model.data.edge_index, model.data.test_pairs).detach()
+    assert roc_auc_score(model.data.test_truth, scores) == pytest.approx(project.results().runs.test_roc_auc[0])
     for rows, words in (
         ("n1,n2\nn3,nobody", "row 2, column 'column 2': 'nobody' is not an id"),
         ("n1,n1", "both ends"),

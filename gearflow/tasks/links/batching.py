@@ -1,6 +1,5 @@
 """Steps over the training links, on a graph that lacks the links which the step is to find."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gearflow.catalogue.batch_sizes import batch_links
 from gearflow.catalogue.settings import Settings
 from gearflow.common.seeds import stream
 from gearflow.data.features.structural import from_signs
@@ -17,9 +17,6 @@ from gearflow.tasks.links.pairs import NonLinks, link_of_entries, with_entries
 from gearflow.tasks.links.task import LinkTask
 from gearflow.tasks.seams import Batch
 from gearflow.tasks.whole_graph import WholeGraph
-
-_AUTO_STEPS = 3
-_MOST_AUTO_LINKS = 32_768
 
 
 class LinkBatches(WholeGraph):
@@ -37,10 +34,7 @@ class LinkBatches(WholeGraph):
         self._signs = None if settings.data.transforms else task.signs  # what a transform has made cannot be remade
         self._non_links = NonLinks(task.train, task.second_kind)
         self._link_of_entries = link_of_entries(task.adjacency, task.train)
-        size, count = settings.training.batch_size, len(task.train)
-        if size == "auto":
-            size = min(math.ceil(count / _AUTO_STEPS), _MOST_AUTO_LINKS)
-        self._order = Shuffled(count, min(size, math.ceil(count / 2)), seed)  # one batch would empty the graph
+        self._order = Shuffled(len(task.train), batch_links(settings, len(task.train)), seed)
         self.steps = self._order.steps
 
     def training(self, step: int) -> tuple[Batch, Tensor]:

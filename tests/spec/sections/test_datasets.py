@@ -56,7 +56,7 @@ def test_an_own_dataset_keeps_its_text_and_finds_its_files(write):
         ("{name: g, nodes: graph.npz}", "needs `edges`"),
         ("{name: g, file: graph.npz, pyg: Amazon}", "takes one of"),
         ("{name: g, file: graph.npz, lable: y}", "Did you mean `label`?"),
-        ("{name: g, file: graph.npz, label: [a, b]}", "a column's name"),
+        ("{name: g, file: graph.npz, label: {a: b}}", "a column's name"),
         ("{name: g, file: graph.npz, encoding: hex}", "such as utf-8"),
         ("{name: g, file: graph.npz, split: public}", "`split: {by_dataset: {NAME: ...}}`"),
         ("{name: cora, layers: 2}", "`layers: {by_dataset: {NAME: ...}}`"),
