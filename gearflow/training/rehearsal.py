@@ -10,7 +10,10 @@ from gearflow.models.external import ignoring_weights
 from gearflow.models.network import build
 from gearflow.plugins.loading import load_callable, make_transform
 from gearflow.tasks.graphs.task import GraphTask
+from gearflow.tasks.links.pairs import links_of
+from gearflow.tasks.links.task import LinkTask
 from gearflow.tasks.nodes import NodeTask
+from gearflow.tasks.seams import Task
 from gearflow.training.learner import Learner
 from gearflow.training.process import running_on
 
@@ -32,6 +35,8 @@ def try_model(settings: Settings) -> str | None:
     Metrics and transforms are only loaded, since they may rightly fail on a graph like this one.
     """
     width = _TRANSFORMED_FEATURES if settings.data.transforms else _FEATURES
+    if settings.data.task == "links":
+        return _fault(_links_of_ring(width), settings)
     if not settings.pools:
         return _fault(_ring(width), settings)
     # Nothing has been read yet, so it may or may not have edge features.
@@ -51,6 +56,11 @@ def _ring(width: int) -> NodeTask:
     )
 
 
+def _links_of_ring(width: int) -> LinkTask:
+    ring = _ring(width)
+    return LinkTask(ring.adjacency, ring.features, ring.diameter, links_of(ring.adjacency), np.zeros(_NODES, bool))
+
+
 def _paths(width: int, edge_width: int) -> GraphTask:
     """As many graphs as the ring has nodes, with its labels and its split."""
     random, sizes = np.random.default_rng(0), np.arange(_NODES) % 5 + 2
@@ -63,7 +73,7 @@ def _paths(width: int, edge_width: int) -> GraphTask:
     return replace(task, edge_features=random.random((2, edge_width), np.float32), edge_rows=edges.astype(np.int64))
 
 
-def _fault(task: NodeTask, settings: Settings) -> str | None:
+def _fault(task: Task, settings: Settings) -> str | None:
     try:
         with running_on("cpu", threads=1):
             for reference in settings.training.metrics:

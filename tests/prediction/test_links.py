@@ -87,6 +87,11 @@ def test_a_loaded_model_and_refusals(project, cli):
     assert "one of the input files" in cli("predict", "study", "-o", "pairs.csv", "--pairs", "pairs.csv", status=2)
 
 
+def test_validate_tries_a_plug_in_on_links(project, cli):
+    project.spec("task: links\nmodels: [{use: 'troubled.py:Troubled', decoder: ncn}]")
+    assert "2 runs" in cli("validate", "study")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -59,7 +59,7 @@ def open_pairs(path: Path, hints: Hints, older: Hints, ids: pa.Array | None = No
     layout, edges = open_edges(path, known, {**as_table, **hints}, older)
     if isinstance(edges, Adjacency):
         numbers = counted(1 if kind(path) == ".mtx" else 0, edges.size)
-        edges = edges.table(*(numbers if each is None else each for each in (edges.row_ids, edges.column_ids)), hints)
+        edges = edges.table(edges.row_ids or numbers, edges.column_ids or numbers, hints)
     if layout != "table":
         return edges, edges.columns[:2]
     if len(edges.columns) > 1:

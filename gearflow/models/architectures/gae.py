@@ -26,7 +26,7 @@ class GAE(Network):
     def forward(self, inputs: Inputs, watch: Watcher | None = None) -> Output:
         graph, shares = inputs.graph, self.shares.softmax(0)
 
-        def step(index: int, state: tuple[Tensor, Tensor | float]) -> tuple[Tensor, Tensor | float]:
+        def step(index: int, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
             x, total = state
             if index:
                 x = dropout(
@@ -38,6 +38,5 @@ class GAE(Network):
             return x, shares[index] * x + total
 
         start = self.start(inputs.features, draw_mask(self.settings.input_dropout, self.training))
-        total = self.through(len(shares), step, (start, 0.0))[1]
-        assert isinstance(total, Tensor)
+        total = self.through(len(shares), step, (start, start.new_zeros(())))[1]
         return Output(total, total)

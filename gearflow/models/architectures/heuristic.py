@@ -1,10 +1,12 @@
 """What a common neighbour counts for in the classic scores of a link (Liben-Nowell and Kleinberg, 2007)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gearflow.models.network import Inputs, Network, Output, Watcher
 
-_WORTH = {
+_WORTH: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "common-neighbours": np.ones_like,
     "adamic-adar": lambda degrees: 1 / np.log(degrees),
     "resource-allocation": np.reciprocal,

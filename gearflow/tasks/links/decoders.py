@@ -1,5 +1,7 @@
 """From the vectors of two nodes to the score of a link between them. Each gives (u, v) and (v, u) the same."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -20,7 +22,7 @@ from gearflow.tasks.links.pairs import unweighted, with_entries
 _ENTRIES_AT_ONCE = 2**19
 """Of a matrix with a row for each pair, so that it stays in the cache."""
 _MOST_PAIRS_AT_ONCE = 8192
-_ACTIVATIONS = {"silu": F.silu, "gelu": F.gelu}
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"silu": F.silu, "gelu": F.gelu}
 
 
 class Decoder(Head):
