@@ -135,6 +135,6 @@ def _with_kinds(ends: list[Column], graph: Graph) -> list[Column]:
     if not guesses.get("second_kind"):
         return ends
     at = 0 if guesses["second_kind"] == guesses.get("source") else 1
-    prefix, text = graph.ids[second_kind_of(graph).argmax()].partition(":")[0] + ":", ends[at].text()
+    prefix, text = graph.ids[int(second_kind_of(graph).argmax())].partition(":")[0] + ":", ends[at].text()
     named = pc.if_else(pc.starts_with(text, prefix), text, pc.binary_join_element_wise(prefix, text, ""))
     return [replace(end, values=named) if end is ends[at] else end for end in ends]

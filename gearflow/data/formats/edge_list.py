@@ -15,7 +15,7 @@ from gearflow.data.formats.layouts.adjacency import Adjacency
 from gearflow.data.formats.layouts.edge_file import open_edges
 from gearflow.data.formats.layouts.nodes import Nodes
 from gearflow.data.formats.matching.ends import choose_columns
-from gearflow.data.formats.matching.ids import counted
+from gearflow.data.formats.matching.ids import all_match, counted
 from gearflow.data.formats.matching.newer import guesses_of
 from gearflow.data.formats.matching.titles import is_measure
 from gearflow.data.formats.opening import kind
@@ -28,12 +28,14 @@ _SHOW_THEIR_LAYOUT = (".npy", ".npz", ".sif", ".json")
 def read_edge_list(path: Path, hints: Hints, like: Graph | None) -> RawGraph:
     older = guesses_of(like)
     edges, ends = open_pairs(path, hints, older)
+    # An accent may be written in two ways, and no node table says which is meant.
+    edges.columns = [replace(column, values=column.wording()) if column in ends else column for column in edges.columns]
     if (other := hints.get("second_kind", older.get("second_kind"))) and other in (ends[0].name, str(ends[0].number)):
         own = ends[1]
     else:
         own = ends[0]
     chosen = {"source": ends[0].name, "target": ends[1].name, "id": own.name, "unknown_ids": "add", "numbering": "ids"}
-    raw = join(edges, _nodes_in([own]), {**hints, **chosen}, older)
+    raw = join(edges, _nodes_in([replace(own, values=own.wording())]), {**hints, **chosen}, older)
 
     # By their ids, so that the order of the rows counts for nothing. Whole numbers then ascend.
     keys = pa.table({"length": pc.utf8_length(raw.ids), "id": raw.ids})
@@ -74,7 +76,7 @@ def _may_be_end(column: Column, edges: Table) -> bool:
     if len(edges.columns) == 2:
         return True
     numbers_rows = edges.has_header and word(column.name) in (*names.ROW_NUMBER, "id", "edgeid")
-    return not (column.is_nested or numbers_rows or is_measure(column.name))
+    return not (column.is_nested or numbers_rows or is_measure(column.name) or all_match(column.text(), "^$"))
 
 
 def _nodes_in(ends: list[Column]) -> Table:

@@ -32,6 +32,9 @@ def named(prefix=""):
         (",node_1,node_2", "{at},{u},{v}", ""),
         ("id,year,kind,from,to", "{at},2020,call,{u},{v}", ""),
         ("date;author_a;author_b", "2024-01-01;n{u};n{v}", "n"),
+        ("person,,friend", "n{u},,n{v}", "n"),
+        (",person,friend,date", ",n{u},n{v},2024-03-15", "n"),
+        ("person,friend", "e\u0301{u},\xe9{v}", "\xe9"),
         ("source,target", "{u}.0,{v}.0", ""),
     ],
 )
