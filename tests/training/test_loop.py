@@ -95,16 +95,16 @@ def test_balanced_weights_give_each_class_the_same_say():
 
 @pytest.mark.parametrize("damage", [None, "truncated", "empty"])
 def test_an_interrupted_run_ends_as_an_uninterrupted_one(tmp_path, monkeypatch, damage):
-    checkpoint, step = tmp_path / "checkpoint", Learner.step
+    checkpoint, prepare = tmp_path / "checkpoint", Learner.prepare
 
     def interrupted(learner, number):
         if number == 20:
             raise KeyboardInterrupt
-        return step(learner, number)
+        return prepare(learner, number)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(Learner, "step", interrupted)
+        patch.setattr(Learner, "prepare", interrupted)
         train(TASK, SETTINGS, seed=0, checkpoint=checkpoint)
     if damage:
         checkpoint.write_bytes(checkpoint.read_bytes()[: -100 if damage == "truncated" else 0])
@@ -114,7 +114,7 @@ def test_an_interrupted_run_ends_as_an_uninterrupted_one(tmp_path, monkeypatch, 
 
 
 def test_running_out_of_memory_is_a_memory_error(monkeypatch):
-    monkeypatch.setattr(Learner, "step", lambda learner, number: torch.empty(2**58))
+    monkeypatch.setattr(Learner, "descend", lambda *_: torch.empty(2**58))
     with pytest.raises(MemoryError):
         train(TASK, SETTINGS, seed=0)
 

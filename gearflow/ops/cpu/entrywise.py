@@ -57,7 +57,7 @@ def drop_moved(block: Block, width: int, x: Floats, places: Ints, mask: Mask, ou
 
 
 @helper
-def _series(x: float) -> float:
+def _series(x: np.float32) -> np.float32:
     """exp(x) for |x| ≤ 1, where the Taylor series to x¹⁰ is exact in float32."""
     series = np.float32(0)
     for term in range(len(_TAYLOR)):
@@ -79,7 +79,7 @@ def _power_of_two(_: Any, shifted: Any) -> Any:
 
 
 @helper
-def exp_of_negative(x: float) -> float:
+def exp_of_negative(x: np.float32) -> np.float32:
     """exp(x) = 2ⁿ exp(x − n ln 2) for x ≤ 0. The C library's would keep a loop from being vectorised."""
     shifted = x * _PER_LN_2 + _SHIFT
     n = shifted - _SHIFT

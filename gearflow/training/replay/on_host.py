@@ -52,10 +52,10 @@ class ReplayingLearner:
             self._feed = Feed(listed, first, 1)
             return loss.item()
         self._feed.send(0, scalars)
-        if (loss := self._step(self._descend)) is None:
+        if (repeated := self._step(self._descend)) is None:
             learner.restore(learner.state() | self._buffers)
             return learner.epoch(number, rate_factor)
-        return loss.item()
+        return repeated.item()
 
     def _descend(self) -> Tensor:
         """A step that is given up has moved no parameter yet, but may have moved a norm's running statistics."""

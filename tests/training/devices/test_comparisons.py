@@ -70,6 +70,7 @@ def test_a_wrong_replay_fails(monkeypatch, owner, name, fault, raised):
         model_checks("cpu", "plain+replay", ["gcn"])["gcn"]()
 
 
-def test_a_path_that_was_not_taken_fails():
+def test_a_path_that_was_not_taken_fails(monkeypatch):
+    monkeypatch.setattr("gearflow.training.learner.Learner.recordable", False)
     with pytest.raises(Mismatch, match="took the path kernels"):
-        model_checks("cpu", "kernels+replay", ["gcn"])["gcn"]()  # the CPU's kernels are not recorded
+        model_checks("cpu", "kernels+replay", ["gcn"])["gcn"]()
