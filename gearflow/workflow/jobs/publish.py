@@ -208,16 +208,12 @@ def _targets(plan: Plan, facts: Mapping[str, Any]) -> dict[str, str]:
 
 def _for_target(cell: Cell, target: str) -> Cell:
     """With the metric that `select_by: auto` has turned out to mean."""
-
-    def candidate(each: Candidate) -> Candidate:
-        # `accuracy` has the id of `auto`, so the store may hold a run that chose by another metric.
-        if each.status == "ok" and (reason := why_lacking(each.settings["select_by"], target)):
-            return replace(
-                each, record=None, obstacle=f"`select_by: {each.settings['select_by']}` cannot work: {reason}"
-            )
-        return replace(each, settings=settled(each.settings, target))
-
-    return replace(cell, swept=settled(cell.swept, target), candidates=list(map(candidate, cell.candidates)))
+    # `accuracy` has the id of `auto`, so the store may hold a run that chose by another metric.
+    for name in {each.settings["select_by"] for each in cell.candidates if each.status == "ok"}:
+        if reason := why_lacking(name, target):
+            raise InputError(f"dataset {cell.dataset}, model {cell.model}: `select_by: {name}` cannot work: {reason}")
+    candidates = [replace(each, settings=settled(each.settings, target)) for each in cell.candidates]
+    return replace(cell, swept=settled(cell.swept, target), candidates=candidates)
 
 
 def _histories(winners: Sequence[tuple[Cell, Candidate]], facts: dict[str, Any]) -> dict[str, list[Any]]:
