@@ -34,13 +34,13 @@
 - tasks: [graphs]
   set: {lr: 0.003, weight_decay: 0, schedule: cosine, clip: 0.5, epochs: 60, patience: null}
 - models: [geargnn, geargnn-d, geargnn-t, geargnn-s, geargnn-jk, gcn, gcn-resnet, gat, sage, gin, pairnorm, dropedge,
-           gcnii, dgn, contranorm, revgcn, egnn, jknet, appnp, sgc, mlp]
+           gcnii, dgn, contranorm, revgcn, egnn, jknet, appnp, mlp]
   tasks: [graphs]
-  set: {width: 64, dropout: 0, init: pytorch, post_layers: 2}
+  set: {width: 64, dropout: 0, post_layers: 2}
 - models: [geargnn, geargnn-d, geargnn-t, geargnn-s, geargnn-jk, gcn, gcn-resnet, gat, sage, gin, pairnorm, dropedge,
            dgn, contranorm, jknet, mlp]
   tasks: [graphs]
-  set: {pre_layers: 1, norm: batch}
+  set: {pre_layers: 1, norm: batch, init: pytorch}
 - models: [gcn, gat, sage, gin, mlp]
   tasks: [graphs]
   set: {layers: 4, skip: residual}
