@@ -144,7 +144,7 @@ def test_searches_plug_ins_and_boosting_train_one_by_one(machine):
 def test_a_kernel_that_fails_on_this_graph_leaves_its_model_to_the_plain_path(machine, fault, reason, workers):
     machine.break_kernel("aggregate", lambda out: fault(machine, out))
     runs = machine.build()
-    assert list(runs.path) == ["plain", "plain", "kernels", "kernels"] and machine.workers == workers
+    assert list(runs.path) == ["plain"] * 2 + ["kernels+replay"] * 2 and machine.workers == workers
     (remark,) = read_remarks()
     assert "runs of gcn take the path plain" in remark and reason in remark
     assert_results_are_the_cpus(machine)
