@@ -21,6 +21,7 @@ from gearflow.data.formats.matching.titles import is_measure
 from gearflow.data.formats.opening import kind
 from gearflow.data.formats.tables import without_comments
 from gearflow.data.graph import Graph
+from gearflow.errors import InputError
 
 _SHOW_THEIR_LAYOUT = (".npy", ".npz", ".sif", ".json")
 
@@ -28,6 +29,9 @@ _SHOW_THEIR_LAYOUT = (".npy", ".npz", ".sif", ".json")
 def read_edge_list(path: Path, hints: Hints, like: Graph | None) -> RawGraph:
     older = guesses_of(like)
     edges, ends = open_pairs(path, hints, older)
+    for end in ends:
+        if all_match(end.text(), "^$"):
+            raise InputError(f"{path}: column '{end.name}' is empty. Fill it in, or state `source` and `target`.")
     # An accent may be written in two ways, and no node table says which is meant.
     edges.columns = [replace(column, values=column.wording()) if column in ends else column for column in edges.columns]
     if (other := hints.get("second_kind", older.get("second_kind"))) and other in (ends[0].name, str(ends[0].number)):

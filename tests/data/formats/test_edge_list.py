@@ -74,6 +74,8 @@ def test_users_and_items_that_are_numbered_apart(tmp_path):
 def test_an_empty_end_is_refused_with_its_row(tmp_path):
     with pytest.raises(InputError, match=r"edges.csv, row 4, column 'source': the id is empty"):
         read_links(tmp_path, csv_text("source,target", [*EDGES[:2], ("", 5), *EDGES[2:]]))
+    with pytest.raises(InputError, match="column 'source' is empty"):
+        read_links(tmp_path, csv_text("source,target", [("", v) for _, v in EDGES]))
 
 
 @pytest.mark.parametrize(
