@@ -1,5 +1,6 @@
 """`pre_layers`, `pooling` and `post_layers` around a model that has no place for them, so that every model has them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from torch import Tensor, nn
@@ -60,5 +61,5 @@ class Framed(Network):
         self.inner.begin(epoch)
 
 
-def _parameters(ends: list[nn.Module | None]) -> list[nn.Parameter]:
+def _parameters(ends: Iterable[nn.Module | None]) -> list[nn.Parameter]:
     return [parameter for end in ends if end for parameter in end.parameters()]

@@ -64,10 +64,10 @@ def _links_of_ring(width: int) -> LinkTask:
 def _paths(width: int, edge_width: int) -> GraphTask:
     """As many graphs as the ring has nodes, with its labels and its split."""
     random, sizes = np.random.default_rng(0), np.arange(_NODES) % 5 + 2
-    edges = csr_array(block_diag([np.eye(size, k=1) + np.eye(size, k=-1) for size in sizes], dtype=np.float32))
+    edges = csr_array(block_diag([np.eye(size, k=1) + np.eye(size, k=-1) for size in sizes.tolist()], dtype=np.float32))
     edges.eliminate_zeros()
     features = random.random((sizes.sum(), width), np.float32)
-    task = GraphTask(**vars(_ring(width)) | {"adjacency": edges, "features": features}, sizes=sizes)
+    task = replace(GraphTask(**vars(_ring(width))), adjacency=edges, features=features, sizes=sizes)
     if not edge_width:
         return task
     return replace(task, edge_features=random.random((2, edge_width), np.float32), edge_rows=edges.astype(np.int64))

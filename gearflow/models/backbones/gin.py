@@ -39,15 +39,16 @@ class GIN(Backbone):
         return self.second(x if self.norm is None else self.norm(x, graph, True), relu=relu)
 
     def normalised(self, x: Features, graph: Topology, mask: Mask, norm: Norm, relu: bool) -> Tensor:
-        first, second, inner = self.first.weight, self.second.weight, self.norm
+        first: Tensor | None = self.first.weight
+        second, inner = self.second.weight, self.norm
         fits = graph.members and relu and self.training == torch.is_grad_enabled()
         if not (fits and type(norm) is type(inner) is BatchNorm and has_perceptron(graph.nodes, second)):
             return super().normalised(x, graph, mask, norm, relu)
         matrix = graph.operator("sum")
         if self.edges is not None or self.epsilon is not None:
             matrix, x, first = Sparse(graph.pattern, graph.loops), self._first_map(x, graph, mask), None
-        elif not isinstance(x, Tensor) or mask is not KEEP_ALL or first.shape != second.shape:
-            x, first = linear(x, first, mask=mask), None
+        elif not isinstance(x, Tensor) or mask is not KEEP_ALL or self.first.weight.shape != second.shape:
+            x, first = linear(x, self.first.weight, mask=mask), None
         momentum = norm.running.momentum if self.training else 0
         return normalised_perceptron(matrix, x, _stage(first, inner), _stage(second, norm), momentum, EPSILON)
 

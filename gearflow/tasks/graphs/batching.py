@@ -89,9 +89,7 @@ class SmallGraphs(Batching):
             self._tensor((~edges).astype(np.float32)),
             self._tensor(weights),
             members=Members.of(sizes, None if self._diameters is None else self._diameters[graphs], self._device),
-            edge_features=None
-            if task.edge_features is None
-            else self._tensor(task.edge_features[self._edge_rows[entries]]),
+            edge_features=self._edge_features(entries),
         )
         return Inputs(self._features(nodes, first, sizes), graph, *task.labelled_nodes())
 
@@ -102,6 +100,10 @@ class SmallGraphs(Batching):
         starts, rows, entries = _rows_of(x, nodes, first, sizes)
         indices = starts, rows, x.indices[entries].astype(np.int32, copy=False)
         return Sparse(Pattern((len(nodes), x.shape[1]), *map(self._tensor, indices)), self._tensor(x.data[entries]))
+
+    def _edge_features(self, entries: np.ndarray) -> Tensor | None:
+        features, rows = self._task.edge_features, self._edge_rows
+        return None if features is None or rows is None else self._tensor(features[rows[entries]])
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
