@@ -44,10 +44,8 @@ class Size:
 
     @classmethod
     def from_statistics(cls, statistics: Mapping[str, Any]) -> "Size":
-        return cls(
-            *(statistics[key] for key in ("nodes", "edges", "inputs", "nonzeros", "classes")),
-            graphs=statistics.get("graphs"),
-        )
+        counts = [statistics[key] for key in ("nodes", "edges", "inputs", "nonzeros", "classes")]
+        return replace(cls(*counts), graphs=statistics.get("graphs"))
 
 
 def size_of(source: Source) -> Size:
