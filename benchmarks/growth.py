@@ -66,6 +66,11 @@ CASES = {
         for fill in ("mean", "neighbour-mean", "propagation")
     },
     "nodes": Case(made_up.classes, 25_000, (*BUILDS, "predict")),
+    "numbers": Case(made_up.numbers, 10_000, ("run", "predict")),
+    "several-labels": Case(made_up.several_labels, 10_000, ("run", "predict")),
+    "links": Case(made_up.links, 2_000, (*BUILDS, "predict")),
+    "graphs": Case(made_up.collection, 2_000, (*BUILDS, "predict")),
+    "molecules": Case(made_up.molecules, 1_000, ("run", "predict")),
     "runs": Case(_small, 400, ("run", "nothing to do", "status", "report", "predict"), _grid),
 }
 

@@ -41,3 +41,42 @@ def one_file(nodes: int, ending: str) -> dict:
     else:
         getattr(nx, f"write_{ending}")(graph, name)
     return {"file": name, "label": "kind"}
+
+
+def numbers(nodes: int) -> dict:
+    return _relabelled(nodes, np.random.default_rng(1).normal(size=nodes).round(3))
+
+
+def several_labels(nodes: int) -> dict:
+    sets = ["folk", "jazz", "rock", "folk;jazz", "rock;folk", "jazz;rock;soul", "soul"]
+    return _relabelled(nodes, np.random.default_rng(1).choice(sets, nodes))
+
+
+def _relabelled(nodes: int, labels: np.ndarray) -> dict:
+    dataset = classes(nodes)
+    pd.read_csv("nodes.csv").assign(label=labels).to_csv("nodes.csv", index=False)
+    return dataset
+
+
+def links(nodes: int) -> dict:
+    return {"edges": classes(nodes)["edges"]}
+
+
+def collection(graphs: int) -> dict:
+    """Of 30 nodes and 33 edges each."""
+    random, owners = np.random.default_rng(0), np.arange(graphs)
+    labels = {"graph_id": owners, "label": random.choice(["a", "b"], graphs)}
+    nodes = {"graph_id": owners.repeat(30), "id": np.tile(np.arange(30), graphs)}
+    pd.DataFrame(labels).to_csv("graphs.csv", index=False)
+    pd.DataFrame(nodes).assign(kind=random.choice(list("pqrst"), 30 * graphs)).to_csv("nodes.csv", index=False)
+    edges = pd.DataFrame(random.integers(30, size=(33 * graphs, 2)), columns=["source", "target"])
+    edges.assign(graph_id=owners.repeat(33)).to_csv("edges.csv", index=False)
+    return {role: f"{role}.csv" for role in ("graphs", "nodes", "edges")}
+
+
+def molecules(count: int) -> dict:
+    """Chains of eight pieces, of about 24 atoms."""
+    random, pieces = np.random.default_rng(0), ["C", "N", "CO", "C(=O)", "c1ccccc1", "C1CCNCC1", "C(Cl)"]
+    smiles = list(map("".join, random.choice(pieces, (count, 8))))
+    pd.DataFrame({"smiles": smiles, "label": random.normal(size=count).round(3)}).to_csv("graphs.csv", index=False)
+    return {"graphs": "graphs.csv"}
