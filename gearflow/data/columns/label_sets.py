@@ -36,8 +36,9 @@ def read_label_sets(
 ) -> tuple[np.ndarray, list[str], list[str]]:
     """Rows of flags, the labels' names, and notes. `known` fixes the labels, and `exact` accepts similar names."""
     column = columns[0]
+    notes: list[str] = []
     if len(columns) > 1:
-        flags, names, notes = _flagged(columns, hints), list(known or (each.name for each in columns)), []
+        flags, names = _flagged(columns, hints), list(known or (each.name for each in columns))
     else:
         flags, names, notes = _listed(column, hints, known)
     if (position := first(~flags.any(axis=1))) is not None:

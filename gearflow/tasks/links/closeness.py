@@ -107,6 +107,6 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
 def _trimmed(front: csr_array) -> csr_array:
     lengths = np.diff(front.indptr)
     kept = np.repeat(lengths <= _WALK_FRONT, lengths)
-    for row in np.flatnonzero(lengths > _WALK_FRONT):
+    for row in np.flatnonzero(lengths > _WALK_FRONT).tolist():
         kept[front.indptr[row] + _largest(_row(front, row)[1], _WALK_FRONT)] = True
     return with_entries(front, kept)

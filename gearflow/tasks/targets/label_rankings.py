@@ -13,7 +13,7 @@ from torch import Tensor
 
 def formulas(truth: np.ndarray) -> dict[str, Callable[[Tensor, Tensor], Tensor]]:
     """Those that examples with this truth can have."""
-    found = {"loss": loss}
+    found: dict[str, Callable[[Tensor, Tensor], Tensor]] = {"loss": loss}
     if (truth.any(0) & ~truth.all(0)).any():
         found["roc_auc"] = lambda flags, logits: roc_aucs(flags, logits).nanmean()
     if truth.any():

@@ -54,7 +54,7 @@ class SeveralLabels(Target):
         if settings.training.class_weight == "balanced":
             both = {"weight": 0.5 / (1 - shares), "pos_weight": (1 - shares) / shares}
             weights = {name: torch.tensor(each, dtype=torch.float32, device=device) for name, each in both.items()}
-        entropy = partial(torch.nn.functional.binary_cross_entropy_with_logits, **weights)
+        entropy = torch.nn.BCEWithLogitsLoss(**weights)
         return lambda outputs, truth: self.outputs * entropy(outputs, truth.to(outputs.dtype))
 
     def metrics(self, truth: np.ndarray) -> dict[str, Formula]:
