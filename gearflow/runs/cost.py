@@ -29,7 +29,7 @@ _COMPLETION_COST = 3.0
 _EVALUATION_SHARE = 0.25  # of a full-batch epoch
 _USUAL_GRAPH_NODES = 25
 _CUTTING_SECONDS = 4e-4  # to make a step's graph, beside what its nodes and edges add
-_PARTITION_SECONDS_PER_EDGE, _PARTITION_BYTES_PER_EDGE = 6e-6, 200
+_PARTITION_SECONDS_PER_EDGE, _PARTITION_BYTES_PER_EDGE = 1e-5, 260
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def memory(settings: Settings, size: Size) -> int:
     if _in_pieces(settings):
         partition = _PARTITION_BYTES_PER_EDGE * size.edges if settings.batching == "clusters" else 0
         # Twice, since steps differ in size, and one's freed buffers may not serve the next.
-        busiest = max(2 * busiest, partition) + _evaluation_bytes(settings, size)
+        busiest = max(2 * busiest + _evaluation_bytes(settings, size), partition)
     return least_memory(settings, size) + busiest
 
 

@@ -1,4 +1,4 @@
-# About 10 minutes of one core. docs/large-graphs.md has the results, and says how to make amazon-photo.npz.
+# About 10 minutes of one core. docs/large-graphs.md has the results, and says what amazon-photo.npz holds.
 title: Deep models on clusters of a tenth of the graph, beside the whole graph
 datasets:
   - pubmed
