@@ -15,6 +15,7 @@ from gearflow.spec.study import Study
 
 _SMALLEST_BATCH = 32
 _SMALLEST_WIDTH = 16
+_SMALLEST_GRAPH = Size(nodes=2, edges=1, features=1, nonzeros=2, classes=2)
 
 
 def require_room(settings: Settings, size: Size, on_cpu: bool = True) -> None:
@@ -35,16 +36,26 @@ def lack_of_room(settings: Settings, size: Size, available: int, on_cpu: bool = 
     return f"it needs at least {need} of memory, and this machine has {have}. {fix}"
 
 
+def too_large_to_build(settings: Settings, available: int) -> bool:
+    """Whether the model alone needs more than the `available` bytes, whatever the graph."""
+    return cost.least_memory(settings, _SMALLEST_GRAPH) > available
+
+
 def notes_on_room(study: Study) -> list[str]:
-    """A sentence for each model that would be refused here, on each graph whose size is known. It may run elsewhere."""
+    """A sentence for each model that would be refused here, as far as can be told yet. It may run elsewhere."""
     identifier, available, notes = Identifier(), host.memory_bytes(), {}
     sources = {name: identifier.source(dataset) for name, dataset in study.datasets.items()}
     known = {name: each for name, each in sources.items() if each.dataset.builtin or each.statistics_file.exists()}
     sizes = {name: cost.size_of(source) for name, source in known.items()}
     for run in study.runs:
-        unjudged = run.dataset in sizes and (run.model, run.dataset) not in notes
-        on_cpu = run.settings.running.device != "cuda"
-        if unjudged and (reason := lack_of_room(run.largest, sizes[run.dataset], available, on_cpu)):
+        if (run.model, run.dataset) in notes:
+            continue
+        reason, on_cpu = None, run.settings.running.device != "cuda"
+        if run.dataset in sizes:
+            reason = lack_of_room(run.largest, sizes[run.dataset], available, on_cpu)
+        elif too_large_to_build(run.largest, available):
+            reason = "its weights alone need more memory than this machine has. Lower `width` or `layers`."
+        if reason:
             notes[run.model, run.dataset] = f"A run of {run.model} on {run.dataset} would be refused here: {reason}"
     return list(notes.values())
 

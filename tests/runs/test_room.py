@@ -1,11 +1,14 @@
 import re
+from pathlib import Path
 
 import pytest
 import yaml
 
 from gearflow.runs import cost
-from gearflow.runs.room import lack_of_room
+from gearflow.runs.room import lack_of_room, notes_on_room
+from gearflow.spec.load import load_spec
 from gearflow.spec.single_model import model_settings
+from gearflow.workflow.planning.check import check_study
 
 GIB = 2**30
 LARGE = cost.Size(nodes=1_700_000, edges=11_600_000, features=128, nonzeros=128 * 1_700_000, classes=40)
@@ -40,3 +43,15 @@ def test_batches_bound_the_memory_of_depth_and_small_ones_cost_time():
     full, clusters = (model_settings("geargnn", **DEEP, batching=kind) for kind in ("full", "clusters"))
     assert cost.memory(clusters, LARGE) < cost.memory(full, LARGE) / 5
     assert cost.epoch_seconds(clusters.changed(batch_size=100), LARGE) > 1.2 * cost.epoch_seconds(clusters, LARGE)
+
+
+def test_a_plugin_whose_weights_cannot_fit_is_never_built(project):
+    Path("specs/net.py").write_text(
+        "import torch\nclass Net(torch.nn.Module):\n"
+        "    def __init__(self, in_channels, out_channels, hidden_channels, num_layers): raise SystemExit\n"
+        "    def forward(self, x, edge_index): ...\n"
+    )
+    study = load_spec(project.spec("models: [{use: 'net.py:Net', layers: 10000, width: 65536}]"))
+    check_study(study)
+    (note,) = notes_on_room(study)
+    assert "its weights alone need more memory" in note

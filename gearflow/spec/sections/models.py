@@ -32,6 +32,7 @@ OTHER_WORDS = {
     **dict.fromkeys(("depth", "n_layers"), "layers"),
     **dict.fromkeys(("hidden", "hidden_dim", "hidden_size"), "width"),
     **dict.fromkeys(("runs", "repeats"), "seeds"),
+    **dict.fromkeys(("num_neighbors", "num_neighbours", "fanout", "fanouts"), "fan_out"),
     "learning_rate": "lr",
     "wd": "weight_decay",
     "early_stopping": "patience",

@@ -5,8 +5,10 @@ from contextlib import suppress
 
 from gearflow.catalogue.datasets import Dataset
 from gearflow.catalogue.options import BACKBONES
+from gearflow.common import host
 from gearflow.errors import InputError
 from gearflow.plugins.references import model_references
+from gearflow.runs.room import too_large_to_build
 from gearflow.spec.parsing.problems import SpecError
 from gearflow.spec.study import Run, Study
 
@@ -14,13 +16,13 @@ from gearflow.spec.study import Run, Study
 def check_study(study: Study) -> None:
     """Take one step on a tiny graph with each plug-in or PyG layer. Built-in parts were checked by the spec's rules."""
     faults: dict[str, str] = {}
-    tried = set()
+    tried, available = set(), host.memory_bytes()
     for run in study.runs:
         if not (has_foreign_model(run) or run.settings.training.metrics or run.settings.data.transforms):
             continue
         settings = run.largest
         key = repr(settings.options)
-        if run.model not in faults and key not in tried:
+        if run.model not in faults and key not in tried and not too_large_to_build(settings, available):
             from gearflow.training.rehearsal import try_model
 
             tried.add(key)
@@ -34,11 +36,11 @@ def check_study(study: Study) -> None:
 
 def notes_on_weights(study: Study) -> list[str]:
     """A sentence for each plug-in or PyG layer that takes no edge weights, on each graph that has some."""
-    notes, tried = {}, set()
+    notes, tried, available = {}, set(), host.memory_bytes()
     for run in study.runs:
         if study.datasets[run.dataset].builtin or not has_foreign_model(run):
             continue
-        if (key := (run.dataset, run.model, repr(run.options))) in tried:
+        if (key := (run.dataset, run.model, repr(run.options))) in tried or too_large_to_build(run.largest, available):
             continue
         from gearflow.training.rehearsal import layers_ignoring_weights
 
