@@ -18,7 +18,7 @@ from gearflow.training.devices.timing import epoch_ms
 from gearflow.training.interleaving import MOST_AT_ONCE, interleave
 from gearflow.training.loop import Run, train
 
-_GCN = {"optimizer": "rmsprop", "lr": 0.001, "patience": None, "init": "glorot", "epochs": 20}
+_GCN = {"optimizer": "rmsprop", "lr": 0.001, "patience": None, "select_by": "accuracy", "init": "glorot", "epochs": 20}
 _GEAR = {"skip": "gear", "skip_span": 2, "decay": 20.0, "contrast_weight": 0.03, "contrast_from": "all"}
 TWINS = {"gcn": _GCN, "geargnn": _GCN | _GEAR}
 """As twins.yaml has them on Cora, which a test confirms."""

@@ -53,12 +53,13 @@ def _check_tasks(design: Design, problems: Problems) -> None:
     for block in design.blocks:
         if "task" in block.unsound:
             continue
-        source = block.options["task"][0].source
+        source = block.options["task"][0].source if "task" in block.options else None
+        place = source if isinstance(source, Place) else block.entry.place
         if block.dataset and (fault := task_fault(block.task, is_collection(design.datasets[block.dataset]))):
-            problems.add(source if isinstance(source, Place) else block.entry.place, f"on {block.dataset}, {fault}")
+            problems.add(place, f"on {block.dataset}, {fault}")
         elif block.dataset and block.task != "links" and lacks_labels(design.datasets[block.dataset]):
             problems.add(
-                source if isinstance(source, Place) else block.entry.place,
+                place,
                 f"{block.dataset} has no labels, so only `task: links` can learn from it. Give it `nodes` with a "
                 "`label`, or remove `task`.",
             )

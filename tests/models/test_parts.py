@@ -33,7 +33,8 @@ def weights_of(graph):
 
 def test_pairnorm_by_hand():
     # The mean is (1, 1), and the centred rows have squared lengths 1, 1 and 4.
-    out = PairNorm(2, Settings.of({"norm_scale": 3}))(torch.tensor([[0.0, 1], [0, 1], [3, 1]]), None, False)
+    graph = Topology.of(csr_array((3, 3), dtype=np.float32), diameter=1)
+    out = PairNorm(2, Settings.of({"norm_scale": 3}))(torch.tensor([[0.0, 1], [0, 1], [3, 1]]), graph, False)
     torch.testing.assert_close(out, torch.tensor([[-1.0, 0], [-1, 0], [2, 0]]) * 3 / math.sqrt(2))
 
 

@@ -26,7 +26,7 @@ def test_jobs_that_start_together_compile_once(tmp_path):
     jobs = [start(MULTIPLY, XDG_CACHE_HOME=str(tmp_path), NUMBA_DEBUG_CACHE="1") for _ in range(3)]
     logs = "".join(job.communicate()[0] for job in jobs)
     assert [job.returncode for job in jobs] == [0, 0, 0]
-    assert (logs.count(f"data saved to '{tmp_path}"), logs.count("data loaded from")) == (1, 2)
+    assert (logs.count(f"data saved to '{tmp_path}"), logs.count("data loaded from")) == (2, 4)  # of two kernels
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")

@@ -104,7 +104,7 @@ def test_a_bad_line_gives_one_message_with_its_fix(faults, line, words):
         ("{use: sgc, width: 8}", "`sgc` has no `width`"),
         ("{use: label-propagation, lr: 0.1}", "has no `lr`"),
         ("{use: mlp, drop_edge: 0.5}", "`backbone` is not linear"),
-        ("{use: gat, aggregation: max}", "`backbone` is gcn, sage or set-pooling"),
+        ("{use: gat, aggregation: max}", "`backbone` is gcn, sage, set-pooling or two-way"),
         ("{use: geargnn-t, contrast_from: all}", "`contrast_weight` is above 0"),
         ("{use: revgcn, groups: 1}", "needs at least 2"),
         ("{use: revgcn, width: 9}", "`groups` must divide `width`"),

@@ -173,7 +173,7 @@ def test_no_group_is_in_two_parts(read_frame, sites):
         assert sorted(site for part in parts for site in set(part % 13)) == [*range(13)]
         assert np.allclose([len(part) for part in parts], [60, 20, 20], atol=8)
     assert len({tuple(parts[2]) for parts in drawn}) == 4
-    assert as_trained_on(graph, split, drawn[0][0]).feature_names == ["size"]
+    assert as_trained_on(graph, "nodes", split, seed=0).feature_names == ["size"]
 
 
 @pytest.mark.parametrize(

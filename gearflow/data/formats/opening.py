@@ -20,7 +20,7 @@ from gearflow.data.formats.grid import Grid
 from gearflow.data.formats.lines import Rows, read_rows
 from gearflow.errors import InputError
 
-_PIECE_BYTES = 2**24
+_PIECE_BYTES = 2**20
 _JSON_LINES = (".jsonl", ".ndjson")
 NOT_TABLES = (".npy", ".npz", ".graphml", ".gml", ".gexf", ".cyjs", ".paj", ".mat")
 _NOT_READ = {

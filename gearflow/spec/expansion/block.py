@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from gearflow.catalogue.metrics import target_name
-from gearflow.catalogue.options import CLAIMED
+from gearflow.catalogue.options import CLAIMED, OPTIONS
 from gearflow.catalogue.settings import Settings
 from gearflow.catalogue.suitability import broken_rules
 from gearflow.spec.expansion.conflicts import ABOUT_THE_GRAPH, ConflictFinder
@@ -43,7 +43,8 @@ class Block:
 
     @property
     def task(self) -> str:
-        return str(self.options["task"][0].values[0])
+        """A plug-in that has a `task` parameter of its own learns the default task."""
+        return OPTIONS["task"].default if "task" in self.entry.claimed else str(self.options["task"][0].values[0])
 
     @property
     def target(self) -> str | None:

@@ -108,7 +108,7 @@ def test_labels(table, cells, hints, classes, labels):
         (["NA", "EU", "EU"], "row 2, column 'label': 'NA' may be a class"),
         (["0", "-1", "1", "1"], "row 3, column 'label': '-1' may be a class"),
         (["spam", "spam", "Spam", "ham"], "row 4, column 'label': 'Spam' looks like the class 'spam'"),
-        ([f"{n}.25" for n in range(50)], "50 labelled nodes have 50 different labels"),
+        ([str(1000 + n * n) for n in range(50)], "50 labelled nodes would have 50 different labels"),
     ],
 )
 def test_doubtful_labels_are_refused_and_no_other_column_stands_in(table, cells, message):
@@ -139,7 +139,7 @@ def test_leaks_and_names_are_left_out_and_reported(table):
 
     def as_used(**hints):
         graph = table(columns, **hints)
-        return as_trained_on(graph, "random", split_nodes(graph, "random", 0)[0])
+        return as_trained_on(graph, "nodes", "random", seed=0)
 
     graph = as_used()
     assert graph.feature_names == ["hint", "price", "paid"]
@@ -225,9 +225,9 @@ def test_a_description_guesses_where_a_build_asks_and_its_keys_give_the_same_gra
     with pytest.raises(InputError, match="any of the columns 'colour', 'category' could be the label"):
         read(edges="a,b\nb,c\n", nodes=nodes)
     files = {role: tmp_path / f"{role}.csv" for role in ("edges", "nodes")}
-    found = describe(Dataset("shop", files=files))
+    found = describe(Dataset("shop", files=files), "nodes")
     ends = {"source": "column 1", "target": "column 2"}
     assert found.hints == {"id": "sku", "label": "category", "unlabelled": ["NA"], "ignore": ["name"], **ends}
-    assert (found.class_counts, found.labelled_share, found.missing_share) == ({"EU": 2, "US": 2}, 0.8, 2 / 15)
+    assert (found.class_counts, found.labelled_share, found.missing_share) == ([2, 2], 0.8, 2 / 15)
     assert found.split is None
     assert read(**files, **found.hints).feature_names == ["colour=blue", "colour=red", "colour is missing"]

@@ -78,7 +78,7 @@ def test_an_archive_brings_its_split(archive, masks):
         ({"node_features": FEATURES[:3]}, "shape (3, 2), and the graph has 4 nodes"),
         ({"node_labels": [1, 1, 1, 1]}, "every label is '1'"),
         ({"node_labels": [0, 1, np.inf, 1]}, "node 2, column 'node_labels': 'inf' is infinite"),
-        ({"node_labels": np.ones((4, 2))}, "gives node 0 2 classes"),
+        ({"node_labels": np.full((4, 2), 0.5)}, "gives node 0 amounts"),
         ({"train_mask": MASKS[1], "val_mask": MASKS[1]}, "node 1, counted from 0, is in two parts"),
         ({"edge_weight": [1, -1, 1]}, "edge 1: -1 is not a finite weight"),
         (csr_parts("adj_", PATH) | {"adj_indices": [1, 0, 2, 1, 3, 99]}, "cannot be read as a CSR matrix"),

@@ -48,7 +48,7 @@ def test_a_ring_listed_backwards_begins_as_a_tree_with_counts_does(read):
 def test_lists_without_ids_follow_the_node_table(read, tmp_path, name, text, ids):
     (path := tmp_path / name).write_text(text)
     assert edges_of(read(edges=path, nodes=node_text(ids))) == pairs_of(ids)
-    hints = describe(Dataset("own", files={"edges": path, "nodes": tmp_path / "nodes.csv"})).hints
+    hints = describe(Dataset("own", files={"edges": path, "nodes": tmp_path / "nodes.csv"}), "nodes").hints
     assert edges_of(read(edges=path, nodes=node_text(ids), **hints)) == pairs_of(ids)
 
 

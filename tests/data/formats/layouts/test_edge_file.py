@@ -44,7 +44,7 @@ WRITTEN = {
 def test_layouts_are_known_and_a_new_spec_reads_them_alike(read, tmp_path, way):
     files = {"edges": WRITTEN[way], "nodes": node_text(NAMES)}
     assert edges_of(read(**files)) == pairs_of(NAMES)
-    hints = describe(Dataset("own", files={role: tmp_path / f"{role}.csv" for role in files})).hints
+    hints = describe(Dataset("own", files={role: tmp_path / f"{role}.csv" for role in files}), "nodes").hints
     assert edges_of(read(**files, **hints)) == pairs_of(NAMES)
 
 

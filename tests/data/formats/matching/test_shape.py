@@ -32,7 +32,7 @@ LONG = {
 def test_the_zeros_of_a_long_matrix_are_no_edges(read, tmp_path, way, ids):
     files = {"edges": LONG[way](ids), "nodes": node_text(ids)}
     assert edges_of(read(**files)) == pairs_of(ids)
-    hints = describe(Dataset("own", files={role: tmp_path / f"{role}.csv" for role in files})).hints
+    hints = describe(Dataset("own", files={role: tmp_path / f"{role}.csv" for role in files}), "nodes").hints
     assert edges_of(read(**files, **hints)) == pairs_of(ids)
 
 
