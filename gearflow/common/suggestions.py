@@ -3,7 +3,7 @@
 import difflib
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from gearflow.common.text import printable, short_path
@@ -21,6 +21,11 @@ NO_MODULE = "no module"
 def is_absence(fault: str) -> bool:
     """Whether a fault of a spec is only that one of its files or packages is not on this machine."""
     return _NO_FILE in fault or f": {NO_MODULE} `" in fault
+
+
+def in_any_case(word: str, words: Collection[str]) -> str | None:
+    """The word as `words` has it, if it differs from one of them by letter case at most."""
+    return word if word in words else {known.casefold(): known for known in words}.get(word.casefold())
 
 
 def nearest(word: str, words: Iterable[str], likeness: float = 0.6) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gearflow.common.seeds import stream
-from gearflow.common.suggestions import suggest
+from gearflow.common.suggestions import in_any_case, suggest
 from gearflow.common.text import spell
 from gearflow.data.graph import PUBLIC, TEST, TRAIN, UNUSED, VALIDATION, Graph
 from gearflow.errors import InputError
@@ -66,7 +66,7 @@ def time_splits(graph: Graph) -> list[Split]:
 def column_named(graph: Graph, name: str) -> str:
     """A column that a split names, as the node table spells it."""
     names = graph.encoding.get("columns", {})
-    if found := name if name in names else {other.casefold(): other for other in names}.get(name.casefold()):
+    if found := in_any_case(name, names):
         return found
     advice = suggest(name, names) if names else "Choose another split."
     raise InputError(

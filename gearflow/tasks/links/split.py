@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gearflow.common.seeds import stream
-from gearflow.common.suggestions import suggest
+from gearflow.common.suggestions import in_any_case, suggest
 from gearflow.common.text import spell
 from gearflow.data.edges import undirected
 from gearflow.data.graph import TEST, TRAIN, VALIDATION, Graph
@@ -69,7 +69,7 @@ def _by_time(graph: Graph, links: np.ndarray, split: Mapping[str, Any]) -> tuple
 
 def _column_named(graph: Graph, name: str) -> str:
     names = graph.edge_rows.get("times", {})
-    if found := name if name in names else {other.casefold(): other for other in names}.get(name.casefold()):
+    if found := in_any_case(name, names):
         return found
     advice = suggest(name, names) if names else "Choose another split."
     raise InputError(

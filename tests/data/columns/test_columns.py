@@ -108,7 +108,7 @@ def test_labels(table, cells, hints, classes, labels):
         (["NA", "EU", "EU"], "row 2, column 'label': 'NA' may be a class"),
         (["0", "-1", "1", "1"], "row 3, column 'label': '-1' may be a class"),
         (["spam", "spam", "Spam", "ham"], "row 4, column 'label': 'Spam' looks like the class 'spam'"),
-        ([str(1000 + n * n) for n in range(50)], "50 labelled nodes would have 50 different labels"),
+        ([str(1000 + (n % 40) ** 2) for n in range(50)], "50 labelled nodes would have 40 different labels"),
     ],
 )
 def test_doubtful_labels_are_refused_and_no_other_column_stands_in(table, cells, message):
