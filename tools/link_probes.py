@@ -21,6 +21,7 @@ VARIATIONS: list[dict[str, Any]] = [
     _NCN | {"completion": True, "completion_offset": 0.0},
     {"architecture": "heuristic", "heuristic": "adamic-adar"},
     {"architecture": "heuristic", "heuristic": "resource-allocation", "negatives": "hard"},
+    {"architecture": "heuristic", "heuristic": "preferential-attachment"},
 ]
 
 

@@ -9,11 +9,13 @@ from typing import Any
 from gearflow.authoring.inspection import as_trained_on, one_way_edges
 from gearflow.catalogue.datasets import Dataset
 from gearflow.data.columns.column import Ambiguous, listed
+from gearflow.data.columns.not_classes import extending_another
 from gearflow.data.graph import PUBLIC, Graph
 from gearflow.data.prepare import prepare
 from gearflow.data.statistics import missing_share
 from gearflow.errors import InputError
 from gearflow.tasks.links import split as of_links
+from gearflow.tasks.links.pairs import second_kind_of
 from gearflow.tasks.splits import Split, split_nodes, time_splits
 
 
@@ -32,6 +34,8 @@ class Description:
     missing_share: float
     class_counts: list[int]
     has_features: bool
+    has_two_kinds: bool
+    """Whether every link joins two kinds of node, such as a user and an item."""
     one_way_share: float
     """Of the edges."""
     folds: int
@@ -52,6 +56,11 @@ def describe(dataset: Dataset, task: str, downloads: Path = Path("data/downloads
         except Ambiguous as doubt:
             hints |= doubt.likeliest
             doubts.append(f"please check: {doubt}")
+    if graph.label_type == "class" and "label_type" not in hints and (lists := extending_another(graph.class_names)):
+        doubts.append(
+            f"please check: {listed(lists)} are read as classes of their own. If they list several labels, state "
+            "`label_type: multi`."
+        )
     split = _split_to_state(graph, task)
     with suppress(InputError):
         graph = as_trained_on(graph, task, split[0] if split else "auto", seed=0)
@@ -67,6 +76,7 @@ def describe(dataset: Dataset, task: str, downloads: Path = Path("data/downloads
         missing_share=missing_share(graph),
         class_counts=graph.class_counts.tolist(),
         has_features=not graph.structural,
+        has_two_kinds=bool(second_kind_of(graph).any()),
         one_way_share=one_way_edges(graph) / graph.edges if graph.edges else 0,
         folds=len(graph.splits[PUBLIC]) if PUBLIC in graph.splits and not split and task != "links" else 1,
         split=split,

@@ -21,7 +21,11 @@ COMPARED = {"links": ["ncn", "gae"], "graphs": ["gin", "gcn", "geargnn"]}
 """The models of the template `compare` for the tasks that have their own."""
 FLOORS = {
     "nodes": {"mlp": "a floor: the features alone", "label-propagation": "a floor: the edges alone"},
-    "links": {"resource-allocation": "a floor: the common neighbours alone", "mlp": "a floor: the features alone"},
+    "links": {
+        "resource-allocation": "a floor: the common neighbours alone",
+        "preferential-attachment": "a floor: how many links each end has",
+        "mlp": "a floor: the features alone",
+    },
     "graphs": {"mlp": "a floor: the nodes' features alone, pooled"},
 }
 LARGE_GRAPH = 500_000
@@ -176,10 +180,16 @@ def _models(draft: Draft, options: Options) -> list[str]:
 
 
 def _floors(draft: Draft) -> list[str]:
-    """Structural features come from the edges, so for links an MLP on them would be no floor."""
-    featureless = draft.task == "links" and draft.own and not draft.own.facts.has_features
+    """Structural features come from the edges, so for links an MLP on them would be no floor.
+
+    Nodes of two kinds, such as a user and an item, never have a common neighbour.
+    """
+    facts = draft.own.facts if draft.own else None
+    unsuited = {"resource-allocation" if facts and facts.has_two_kinds else "preferential-attachment"}
+    if draft.task == "links" and facts and not facts.has_features:
+        unsuited.add("mlp")
     suited = [name for name in FLOORS[draft.task] if is_for(builtin_models()[name], draft.problem)]
-    return [name for name in suited if not (featureless and name == "mlp")]
+    return [name for name in suited if name not in unsuited]
 
 
 def _floor(name: str, task: str, options: Options) -> str:

@@ -344,8 +344,10 @@ class Links:
     negatives_per_link: int = option(
         FEW, 1, "The random non-links that a training step draws for each link.", DESCENDING, LINKS, added=True)
     heuristic: str = option(
-        Choice(("common-neighbours", "adamic-adar", "resource-allocation")), "common-neighbours",
-        "Whether a common neighbour of degree d counts as 1, 1 / ln d or 1 / d.", ("heuristic",), added=True)
+        Choice(("common-neighbours", "adamic-adar", "resource-allocation", "preferential-attachment")),
+        "common-neighbours",
+        "Whether a common neighbour of degree d counts as 1, 1 / ln d or 1 / d, or the ends' degrees are multiplied.",
+        ("heuristic",), added=True)
 # fmt: on
 
 

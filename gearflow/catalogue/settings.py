@@ -58,7 +58,9 @@ class Settings:
     @property
     def decoder(self) -> str:
         """The part that scores pairs under `task: links`."""
-        return "heuristic" if self.architecture == "heuristic" else self.links.decoder
+        if self.architecture != "heuristic":
+            return self.links.decoder
+        return "dot" if self.links.heuristic == "preferential-attachment" else "heuristic"
 
     @property
     def is_framed(self) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gearflow.common.text import count
+from gearflow.common.text import count, quoted
 from gearflow.data.columns.column import Column, first
 from gearflow.data.formats.edge_list import open_pairs
 from gearflow.data.formats.matching.ids import node_numbers
@@ -70,8 +70,9 @@ def predict_links(job: Job) -> tuple[pd.DataFrame, str]:
         models = list(_models(job))
         if asked is None:
             pairs, ranks, scores = recommend(models, graph, request.top or TOP)
-            columns = {"rank": ranks, "score": scores}
-            summary = f"{count(len(pairs), 'new link')}, the best {request.top or TOP:,} for each node"
+            kept = _with_evidence(scores, models[0], job)
+            pairs, columns = pairs[kept], {"rank": ranks[kept], "score": scores[kept]}
+            summary = f"{count(len(pairs), 'new link')}, up to {request.top or TOP:,} for each node"
         else:
             pairs, known = asked, graph.adjacency[asked[:, 0], asked[:, 1]] != 0
             columns = {"score": _mean_scores(models, pairs), "known": known}
@@ -90,6 +91,19 @@ def _models(job: Job) -> Iterator[Encoded]:
             yield Encoded(learner, learner.evaluate().scores)
         if not run.weights:  # a heuristic's seeds differ only in their splits
             return
+
+
+def _with_evidence(scores: np.ndarray, model: Encoded, job: Job) -> np.ndarray:
+    """Flags the links to recommend. A heuristic's 0 says nothing for a pair."""
+    settings = model.learner.network.settings
+    kept = (scores > 0) | (settings.architecture != "heuristic")
+    if not kept.all():
+        words = f"{settings.links.heuristic} scores them 0"
+        if not kept.any():
+            cause = ": nodes of two kinds have no common neighbour" if second_kind_of(job.graph).any() else ""
+            raise InputError(f"No new links can be recommended, since {words}{cause}. Choose another --model.")
+        job.tell(f"Left out {count(int((~kept).sum()), 'pair')}, since {words}.")
+    return kept
 
 
 def _mean_scores(models: list[Encoded], pairs: np.ndarray) -> np.ndarray:
@@ -126,6 +140,10 @@ def _read_pairs(path: Path, graph: Graph) -> np.ndarray:
     pairs = np.column_stack([node_numbers(end, ids, Path("the graph")) for end in _with_kinds(ends, graph)])
     if (row := first(pairs[:, 0] == pairs[:, 1])) is not None:
         raise ends[1].error(row, "is at both ends, and a link joins two nodes. Delete the row.")
+    kinds = second_kind_of(graph)
+    if kinds.any() and (row := first(kinds[pairs[:, 0]] == kinds[pairs[:, 1]])) is not None:
+        other = quoted(graph.ids[pairs[row, 0]])
+        raise ends[1].error(row, f"is of the same kind as {other}, and every link joins two kinds. Delete the row.")
     return pairs.astype(np.int64)
 
 

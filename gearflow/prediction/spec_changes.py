@@ -24,16 +24,17 @@ def require_same_question(source: Source, old: Graph, build: str) -> None:
 
 def _changes(source: Source, old: Graph) -> Iterator[str]:
     hints, trained = source.dataset.hints, old.encoding["guesses"]["label"]
-    names = [
-        *as_list(trained or []),
-        *old.encoding["ignored"],
-        *(column["name"] for column in old.encoding["features"]),
-    ]
+    names = [*as_list(trained or []), *old.encoding.get("ignored", ()), *(each["name"] for each in _features(old))]
     if (trained is False) != (hints.get("label") is False):
         yield "its `task` has changed since the weights were trained"
     elif trained is not False:
         yield from _label_changes(source, old, names)
     yield from _feature_changes(hints, old, names)
+
+
+def _features(old: Graph) -> list[dict[str, Any]]:
+    """The encoding of each column that the weights read. In a collection, the edges may have some too."""
+    return [*old.encoding["features"], *old.encoding.get("edge_features", ())]
 
 
 def _label_changes(source: Source, old: Graph, names: Sequence[str]) -> Iterator[str]:
@@ -56,7 +57,7 @@ def _label_changes(source: Source, old: Graph, names: Sequence[str]) -> Iterator
 
 def _feature_changes(hints: Mapping[str, Any], old: Graph, names: Sequence[str]) -> Iterator[str]:
     ignored, categorical, text = (_listed(hints, key, names) for key in ("ignore", "categorical", "text"))
-    for column in old.encoding["features"]:
+    for column in _features(old):
         name, kind = column["name"], column["kind"]
         if name in ignored:
             yield f"the column {quoted(name)} is now listed under `ignore`, but the weights were trained with it"

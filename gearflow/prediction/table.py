@@ -36,7 +36,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> int:
         if output.suffix.lower() == ".parquet":
             table.to_parquet(scratch, index=False)
             return 0
-        texts = table.select_dtypes(exclude="number").fillna("").astype(object)
+        texts = table.select_dtypes(exclude=["number", "bool"]).fillna("").astype(object)
         risky = texts.map(lambda text: bool(_FORMULA.match(text)))
         # With "\r\n" the csv module quotes a lone carriage return too, which would else start a new row.
         table.assign(**texts.mask(risky, "'" + texts)).to_csv(

@@ -15,7 +15,7 @@ from gearflow.runs.prepared import make_task
 from gearflow.tasks.seams import Rule
 
 FEWEST = 5
-"""A precision needs this many flagged validation nodes, and a recall this many positive ones."""
+"""A precision needs this many flagged validation examples, and a recall this many positive ones."""
 
 
 @dataclass(frozen=True)
@@ -77,17 +77,18 @@ def threshold_rule(goal: Goal, chosen: Chosen, old: Graph, diameter: int, tell: 
     )
     with chosen.applying(first.run):
         validation, test = out_of_training(members(), old.labels == positive, positive)
-    threshold = choose_threshold(validation, goal)
+    threshold = choose_threshold(validation, goal, old.unit)
     tell(f"{goal}, for the class {quoted(old.class_names[positive])}, gives the threshold {threshold:.6g}.")
-    tell(f"  On the validation nodes, which chose it: {validation.in_words(threshold)}.")
+    tell(f"  On the validation {old.unit}s, which chose it: {validation.in_words(threshold)}.")
     if len(test.seeds):
-        tell(f"  On the test nodes that no seed validates on: {test.in_words(threshold)}.")
+        tell(f"  On the test {old.unit}s that no seed validates on: {test.in_words(threshold)}.")
     else:
-        tell("  No test node is left to check it on, since every one is some seed's validation node.")
+        tell(f"  No test {old.unit} is left to check it on, since every one is some seed's validation {old.unit}.")
     if (seeds := validation.seeds.mean()) < len(chosen.rows):
         tell(
-            f"  These nodes were scored by the seeds that did not train on them, {seeds:.1f} on average. The threshold "
-            f"is applied to the mean of all {len(chosen.rows)}, which varies less, so expect somewhat other figures."
+            f"  These {old.unit}s were scored by the seeds that did not train on them, {seeds:.1f} on average. The "
+            f"threshold is applied to the mean of all {len(chosen.rows)}, which varies less, so expect somewhat other "
+            "figures."
         )
     return Rule(
         lambda probabilities: np.where(probabilities[:, positive] >= threshold, positive, 1 - positive),
@@ -111,13 +112,13 @@ def out_of_training(members: Iterable[Member], positive: np.ndarray, column: int
     return scored(validated), scored(~validated & (seeds > 0))
 
 
-def choose_threshold(nodes: Scored, goal: Goal) -> float:
+def choose_threshold(nodes: Scored, goal: Goal, unit: str = "node") -> float:
     """Of the thresholds that meet the goal, that with the best other measure. It lies midway between two nodes."""
     positives = int(nodes.positive.sum())
     if positives < FEWEST:
         raise InputError(
-            f"{goal}: the validation nodes have {positives} of the positive class, and a threshold needs {FEWEST}. "
-            "Label more nodes, or add seeds."
+            f"{goal}: the validation {unit}s have {positives} of the positive class, and a threshold needs {FEWEST}. "
+            f"Label more {unit}s, or add seeds."
         )
     descending, level = np.unique(-nodes.probability, return_inverse=True)
     hits, flagged = np.bincount(level, nodes.positive).cumsum(), np.bincount(level).cumsum()
@@ -130,9 +131,9 @@ def choose_threshold(nodes: Scored, goal: Goal) -> float:
         if precision.max() < goal.least:
             best = int(np.flatnonzero(precision == precision.max())[-1])
             raise InputError(
-                f"{goal} cannot be reached. Among thresholds that flag {FEWEST} validation nodes or more, the best has "
-                f"a precision of {np.floor(100 * precision[best]) / 100:.2f} ({hits[best]:.0f} of {flagged[best]}), at "
-                f"a recall of {recall[best]:.2f}. Ask for less, or use --recall."
+                f"{goal} cannot be reached. Among thresholds that flag {FEWEST} validation {unit}s or more, the best "
+                f"has a precision of {np.floor(100 * precision[best]) / 100:.2f} ({hits[best]:.0f} of {flagged[best]}),"
+                f" at a recall of {recall[best]:.2f}. Ask for less, or use --recall."
             )
         chosen = int(np.argmax(np.where(precision >= goal.least, recall, -1)))
     values = np.append(-descending, 0)

@@ -8,6 +8,7 @@ import pytest
 from gearflow.authoring.templates import TEMPLATES
 from gearflow.cli.main import main
 from gearflow.spec.load import load_spec
+from tests.fixtures.links import csv_text, ring_edges
 
 DEMO = Path("specs/demo.yaml")
 
@@ -209,3 +210,20 @@ def test_a_bad_flag_leaves_no_spec(new_spec, tmp_path, arguments, words):
     assert code == 2
     assert words in output
     assert not list(tmp_path.rglob("*.yaml"))
+
+
+def test_two_kinds_of_node_get_a_floor_that_can_score(new_spec):
+    Path("orders.csv").write_text(csv_text("user,item", [(f"u{u}", f"i{v}") for u, v in ring_edges()]))
+    assert new_spec("demo --edges orders.csv")[0] == 0
+    assert models_of(load_spec(DEMO)) == ["ncn", "gae", "preferential-attachment"]
+
+
+def test_what_may_be_several_labels_is_pointed_out(new_spec):
+    tags = ["park", "river", "park, big", "river, big"]
+    Path("e.csv").write_text(csv_text("source,target", ring_edges()))
+    Path("n.csv").write_text(csv_text("id,tags,a,b", [(n, f'"{tags[n % 4]}"', n % 2, n // 30) for n in range(60)]))
+    status, said = new_spec("demo --edges e.csv --nodes n.csv --label a,b")
+    assert status == 2 and "--hint 'label: [a, b]'" in said
+    assert new_spec("both --edges e.csv --nodes n.csv --hint 'label: [a, b]'")[0] == 0
+    assert new_spec("demo --edges e.csv --nodes n.csv --label tags")[0] == 0
+    assert "please check: 'park, big', 'river, big' are read as classes" in DEMO.read_text()

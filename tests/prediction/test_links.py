@@ -106,3 +106,23 @@ def test_validate_tries_a_plug_in_on_links(project, cli):
 def test_validate_refuses_what_is_not_for_links(project, cli, text, words):
     project.spec(text)
     assert words in cli("validate", "study", status=2)
+
+
+def test_two_kinds_of_node_and_a_changed_entry(project, cli):
+    rows = [(f"u{u}", f"i{v}") for u, v in ring_edges()]
+    built(project, "models: [gae, resource-allocation, preferential-attachment]\nseeds: 1", "user,item", rows)
+    refusal = cli("predict", "study", "-o", "out.csv", "--model", "resource-allocation", status=2)
+    assert "two kinds have no common neighbour" in refusal
+    popular, graph = ("--model", "preferential-attachment"), networkx.Graph(rows)
+    for node, best in predicted(cli, *popular, "--top", "1").set_index("source").score.items():
+        others = [other for other in networkx.non_neighbors(graph, node) if other[0] != node[0]]
+        assert best == graph.degree[node] * max(degree for _, degree in graph.degree(others))
+
+    Path("pairs.csv").write_text(csv_text("user,item", [rows[0], ("u1", "i30")]))
+    spec = Path("specs/study.yaml")
+    spec.write_text(spec.read_text().replace("friends.csv", "friends.csv, source: user, weight: false"))
+    cli("predict", "study", "-o", "out.csv", *popular, "--pairs", "pairs.csv")
+    assert pd.read_csv("out.csv").known.tolist() == [True, False]
+    Path("pairs.csv").write_text(csv_text("user,item", [rows[0], ("u1", "u2")]))
+    refusal = cli("predict", "study", "-o", "out.csv", *popular, "--pairs", "pairs.csv", status=2)
+    assert "row 3, column 'item': 'u2' is of the same kind as `u1`" in refusal

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import pandas as pd
+import pytest
 
 
 def test_weights_are_refused_where_the_entry_asks_for_something_else(project, cli):
@@ -27,3 +30,28 @@ def test_weights_are_refused_where_the_entry_asks_for_something_else(project, cl
     for keys in ("label: KIND, ignore: [label, A]", "label: 2", "label: kind"):
         state(keys)
         cli("predict", "study", "-o", "out.csv")
+
+
+def test_a_collection_whose_entry_has_changed(project, cli):
+    pytest.importorskip("rdkit")
+    rows = "".join(f"M{size},{'C' * size}O,{size}.5,{size % 2}\n" for size in range(1, 31))
+    Path("data/mols.csv").write_text(f"code,smiles,mass,odd\n{rows}")
+    Path("new.csv").write_text("code,smiles\nA,CCN\nB,C((\n")
+
+    def state(keys):
+        entry = f"{{name: mols, graphs: ../data/mols.csv, {keys}}}"
+        project.spec(f"task: graphs\ndatasets: [{entry}]\nmodels: [gin]\nseeds: 1\nepochs: 1")
+
+    trained = "label: mass, label_scale: log"
+    state(trained)
+    project.build()
+    state(f"{trained}, bad_smiles: drop, id: code")
+    assert "on the log scale, turned back" in cli("predict", "study", "--graphs", "new.csv", "-o", "out.csv")
+    assert pd.read_csv("out.csv").id.tolist() == ["A"]
+    for keys, words in {
+        "label: odd, label_scale: log": "its `label` is now `odd`",
+        "label: mass, label_type: number": "its `label_scale` has changed",
+        f"{trained}, ignore: [bond type]": "`bond type` is now listed under `ignore`",
+    }.items():
+        state(keys)
+        assert words in cli("predict", "study", "-o", "out.csv", status=2), keys

@@ -92,3 +92,7 @@ resource-allocation:
   about: For links, the sum of 1 / degree over the common neighbours
   architecture: heuristic
   defines: {heuristic: resource-allocation}
+preferential-attachment:
+  about: For links, the product of the two ends' degrees
+  architecture: heuristic
+  defines: {heuristic: preferential-attachment}

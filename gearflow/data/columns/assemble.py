@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from gearflow.data.columns import names
 from gearflow.data.columns.column import Column, Hints, called, listed, stated, word
-from gearflow.data.columns.edge_rows import edge_rows
+from gearflow.data.columns.edge_rows import edge_rows, unused_columns
 from gearflow.data.columns.features import Features, choose_features, features_like
 from gearflow.data.columns.label_types import Labels, named_labels, read_labels
 from gearflow.data.columns.labels import guess_label
@@ -110,6 +110,7 @@ def assemble(raw: RawGraph, hints: Hints, like: Graph | None) -> Graph:
         ends = np.column_stack([raw.source, raw.target])
         ends = ends[:, ::-1] if raw.guesses.get("second_kind", "") == raw.guesses.get("source") else ends
         rows, for_tasks["edge_times"] = edge_rows(len(ids), ends, raw.weights, raw.edge_columns, hints)
+        notes += unused_columns(raw.edge_columns, for_tasks["edge_times"])
 
     ignored_names = [column.name for column in raw.columns if column in ignored]
     guesses = {**raw.guesses, **labels.guesses}

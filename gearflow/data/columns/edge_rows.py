@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gearflow.data.columns.column import Column, Hints
+from gearflow.data.columns.column import Column, Hints, listed
 from gearflow.data.columns.times import dates_events, split_values
 from gearflow.errors import InputError
 
@@ -39,3 +39,11 @@ def edge_rows(
     if times:
         rows |= {"times": times, "ends": ends[is_edge]} | ({} if weights is None else {"weights": weights[is_edge]})
     return rows, events
+
+
+def unused_columns(columns: Sequence[Column], times: Sequence[str] = ()) -> list[str]:
+    """Notes on the edge table's other columns, of which `times` date the edges."""
+    notes = [f"the edges are dated by {listed(times)}, for a split by time"] if times else []
+    if unused := [column.name for column in columns if column.name not in times]:
+        notes.append(f"edge columns not used (name one as `weight` to use it): {listed(unused)}")
+    return notes

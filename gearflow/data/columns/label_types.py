@@ -1,5 +1,6 @@
 """From the columns that hold the labels to classes, several labels or numbers."""
 
+import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,14 @@ def named_labels(columns: Sequence[Column], name: Any, path: Path, like: Graph |
     wanted = [] if name is None else name if isinstance(name, list) else [name]
     if like and not {each.casefold() for each in wanted} & {column.name.casefold() for column in columns}:
         return []
+    present = {column.name.casefold() for column in columns}
+    parts = [part.strip() for part in str(name).split(",")]
+    if len(parts) > 1 and str(name).strip().casefold() not in present and present >= set(map(str.casefold, parts)):
+        several = f"label: [{', '.join(parts)}]"
+        raise InputError(
+            f"{path} has no column '{name}'. Give several columns as a list: `{several}` in a spec, or "
+            f"`--hint {shlex.quote(several)}` in place of --label."
+        )
     return list(dict.fromkeys(stated(columns, "label", each, path) for each in wanted))
 
 

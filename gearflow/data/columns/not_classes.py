@@ -45,6 +45,12 @@ def with_several_labels(values: Sequence[str]) -> list[int]:
     return sorted(found)
 
 
+def extending_another(values: Sequence[str]) -> list[str]:
+    """Those with a part that also stands alone, as `park, big` beside `park`: several labels, or a subclass."""
+    alone, rows = set(values), _parts(values, _ALSO_IN_NAMES[0])
+    return [value for value, row in zip(values, rows, strict=True) if len(row) > 1 and alone.intersection(row)]
+
+
 def is_plainly_a_list(value: str) -> bool:
     """Of a value that lists labels, whether no class would be named so."""
     return bool(LIST.fullmatch(value) or re.search(_ONLY_IN_LISTS, value))

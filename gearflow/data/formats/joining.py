@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from gearflow.data.columns import names
 from gearflow.data.columns.assemble import RawGraph
-from gearflow.data.columns.column import Column, Hints, Table, called, first, listed, setting, shown, stated, word
+from gearflow.data.columns.column import Column, Hints, Table, called, first, setting, shown, stated, word
+from gearflow.data.columns.edge_rows import unused_columns
 from gearflow.data.columns.numbers import as_numbers, require_finite
 from gearflow.data.formats.matching import numbering, shape
 from gearflow.data.formats.matching.ends import choose_columns
@@ -210,8 +211,8 @@ def _weight_column(
     elif weight is None and apart is not None:
         weight = shape.matrix_entries(edges, ends, apart, hints)
     notes = [f"edge weights are from '{weight.name}', divided by their mean"] if weight else []
-    if unused := [column.name for column in others if column is not weight]:
-        notes.append(f"edge columns not used (name one as `weight` to use it): {listed(unused)}")
+    if hints.get("label") is not False:  # for links, some may yet date the edges
+        notes += unused_columns([column for column in others if column is not weight])
     return weight, notes
 
 

@@ -1,6 +1,6 @@
 """The target that gives each example a number, and its metrics."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -9,7 +9,7 @@ import numpy as np
 
 from gearflow.catalogue.settings import Settings
 from gearflow.data.graph import LABEL_SCALES, Graph
-from gearflow.tasks.seams import Formula, Kept, Target, Task
+from gearflow.tasks.seams import Formula, Kept, Rule, Target, Task
 
 if TYPE_CHECKING:
     import torch
@@ -87,6 +87,12 @@ class Number(Target):
         sample = np.random.default_rng(0).permutation(len(truth))[:MOST_KEPT]
         predicted, true = self.for_users(outputs["test"][sample, 0].astype(np.float64), truth[sample])
         return {"numbers": {"true": _short(true), "predicted": _short(predicted)}}
+
+    def decision(self, seeds: Sequence[tuple[Target, Kept]], graph: Graph) -> Rule:
+        rule = super().decision(seeds, graph)
+        if scale := graph.encoding.get("label_scale"):
+            return Rule(rule.decide, f"{rule.words} on the {scale} scale, turned back into the label's unit")
+        return rule
 
     def columns(self, predictions: np.ndarray, predicted: np.ndarray, graph: Graph) -> dict[str, Any]:
         """In the unit of the user's column, even where its logarithm was learned."""

@@ -87,3 +87,25 @@ def test_a_node_table_needs_no_label_and_its_label_is_no_feature(tmp_path, name,
     files["nodes"].write_text(csv_text(f"id,size,{name}", [(n, n * 7 % 11 / 3, "ab"[n % 2]) for n in range(60)]))
     graph = prepare(for_links(Dataset("own", files=files, hints=hints)), tmp_path)
     assert graph.features.shape[1] == width and not graph.labelled.any()
+
+
+@pytest.mark.parametrize("prefixes", [("", "C", "P"), ("o", "C", "P"), ("", "10", "20")])
+def test_a_column_that_never_repeats_is_no_end(tmp_path, prefixes):
+    order, customer, product = prefixes
+    rows = [
+        (f"{order}{7 * at % 193}", f"2024-03-{at % 28 + 1:02}", at % 3, f"{customer}{u}", f"{product}{v}")
+        for at, (u, v) in enumerate(EDGES)
+    ]
+    graph = read_links(tmp_path, csv_text("order_id,order_date,quantity,Customer,Product", rows))
+    assert joined(graph) == {frozenset(row[3:]) for row in rows}
+    assert next(note for note in graph.notes if "not used" in note).endswith(": 'order_id', 'quantity'")
+
+
+def test_ends_in_doubt_are_asked_for_and_a_tree_is_not(tmp_path):
+    rows = [(f"o{at}", f"C{u}", f"P{v}", f"S{at % 20}") for at, (u, v) in enumerate(EDGES)]
+    with pytest.raises(Ambiguous, match="'store' could each be an end"):
+        read_links(tmp_path, csv_text("order,customer,product,store", rows))
+    with pytest.raises(Ambiguous, match="no value of 'order' repeats"):
+        read_links(tmp_path, csv_text("order,customer", [row[:2] for row in rows]))
+    tree = [(f"n{node}", f"n{node // 2}", "ab"[node % 2]) for node in range(1, 40)]
+    assert joined(read_links(tmp_path, csv_text("part,whole,how", tree))) == {frozenset(row[:2]) for row in tree}

@@ -150,3 +150,9 @@ def test_the_heuristics_score_what_an_independent_count_gave(public_data, tmp_pa
 
     assert [mean("test_hits_100", "random", each) for each in HEURISTICS] == pytest.approx([hits] * 3, abs=0.9)
     assert mean("test_roc_auc", {"train": 0.85, "validation": 0.05}, "common-neighbours") == pytest.approx(auc, abs=0.7)
+
+
+def test_preferential_attachment(ring):
+    learner = learner_for(ring, architecture="heuristic", heuristic="preferential-attachment")
+    expected = networkx.preferential_attachment(networkx.Graph(learner.inputs.graph.adjacency), PAIRS.tolist())
+    assert learner.outputs(PAIRS)[:, 0].tolist() == [score for *_, score in expected]

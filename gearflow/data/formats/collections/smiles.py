@@ -1,5 +1,6 @@
 """A table of molecules as SMILES. RDKit makes atoms of the nodes and bonds of the edges, and hydrogens are counted."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from gearflow.catalogue.datasets import Dataset
 from gearflow.data.columns import names
-from gearflow.data.columns.column import Column, Hints, Table, called, listed, stated, word
+from gearflow.data.columns.column import Column, Hints, Table, called, listed, stated, unmentioned, word
 from gearflow.data.formats.collections.tied import without_row_numbers
 from gearflow.data.formats.collections.union import RawCollection, united
 from gearflow.data.formats.layouts.headers import below_header
@@ -16,6 +17,9 @@ from gearflow.data.formats.matching.newer import guesses_of
 from gearflow.data.formats.opening import open_table
 from gearflow.data.graph import Graph
 from gearflow.errors import InputError
+
+_NAMES_ROWS = (r"(?i:[\W_]id)$|[a-z]I[Dd]$", r"(?i:(^|[\W_])name)$|[a-z]Name$")
+"""As in `Compound ID` and `drug_name`, and not in `lipid`. The first wins."""
 
 
 def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
@@ -46,7 +50,7 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
         notes.append(f"rows left out, since they hold no molecule: {len(found.unread):,} ({rows})")
     readable = np.delete(np.arange(len(texts)), found.unread)
 
-    ids = _ids(table, hints, like) or smiles
+    ids = _ids(table, smiles, hints, like) or smiles
     others = without_row_numbers([column for column in table.columns if column not in (ids, smiles)])
     atoms, bonds = found.tables()
     membership = np.repeat(np.arange(len(readable)), found.sizes)
@@ -65,7 +69,7 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
         of_atoms,
         of_bonds,
         categorical=[column for column in (*of_atoms, *of_bonds) if column.name not in chemistry.FLAGS],
-        guesses={"smiles": smiles.name},
+        guesses={"smiles": smiles.name} | ({} if ids is smiles else {"id": ids.name}),
         notes=notes,
     )
     if parted := sum("." in texts[row] for row in readable):
@@ -98,8 +102,14 @@ def _smiles(table: Table, hints: Hints, like: Graph | None) -> Column:
     return possible[0]
 
 
-def _ids(table: Table, hints: Hints, like: Graph | None) -> Column | None:
-    name = hints.get("id")
+def _ids(table: Table, smiles: Column, hints: Hints, like: Graph | None) -> Column | None:
+    """The stated column, or one that is named like an id and tells all rows apart."""
+    name = hints.get("id", guesses_of(like).get("id"))
     if name and (like is None or called(table.columns, [word(name)])):
         return stated(table.columns, "id", name, table.path)
-    return None if name is False else called(table.columns, names.ID)
+    if name is False:
+        return None
+    free = [column for column in unmentioned(table.columns, hints) if column is not smiles and not column.is_nested]
+    named = (column for pattern in _NAMES_ROWS for column in free if re.search(pattern, column.name))
+    distinct = (column for column in named if len({*column.text().to_pylist()} - {""}) == len(column.rows))
+    return called(table.columns, names.ID) or next(distinct, None)

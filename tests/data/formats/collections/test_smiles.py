@@ -92,7 +92,7 @@ def test_a_repeated_molecule_stays_on_one_side(tmp_path, split):
 def test_scaffolds_are_rdkits_and_never_straddle_and_the_ringless_train(tmp_path, public_data):
     from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 
-    graph = read(tmp_path, graphs=public_data / "esol" / "delaney-processed.csv", label=MEASURED)
+    graph = read(tmp_path, graphs=public_data / "esol" / "delaney-processed.csv", label=MEASURED, id=False)
     assert (graph.label_type, round(graph.labels.mean(), 3), len(set(graph.molecules))) == ("number", -3.05, 1117)
     scaffolds = np.array([MurckoScaffoldSmiles(smiles) for smiles in graph.ids])
     assert len(set(zip(scaffolds, graph.scaffolds, strict=True))) == len(set(scaffolds)) == len(set(graph.scaffolds))
@@ -127,3 +127,10 @@ def test_a_collection_is_recognised_by_its_path(tmp_path):
     (tmp_path / "edges.csv").write_text("source,target\n1,2\n")
     paths = [write_tu(tmp_path / "set"), *(tmp_path / name for name in ("molecules.csv", "edges.csv", "absent.csv"))]
     assert [collection_role(path, {}) for path in paths] == ["tu", "graphs", None, None]
+
+
+@pytest.mark.parametrize(("title", "names_rows"), [("Compound ID", True), ("drug_name", True), ("lipid", False)])
+def test_a_column_named_like_an_id_names_the_rows(tmp_path, title, names_rows):
+    rows = "".join(f"M{row},{smiles},{'ab'[row % 2]}\n" for row, smiles in enumerate(MOLECULES))
+    graph = read(tmp_path, graphs=f"{title},smiles,label\n{rows}")
+    assert graph.ids == (["M0", "M1", "M2", "M3", "M4"] if names_rows else MOLECULES)
