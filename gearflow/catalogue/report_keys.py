@@ -23,7 +23,7 @@ OWN_SCORE = r"^(val|test)_\w+$"
 
 DAMAGE = {"missing": "missing", "label_noise": "label noise", "edge_noise": "edge noise"}
 """The options that spoil a share of the data on purpose, and the words that follow that share."""
-CONDITIONS = ("dataset", "split", "inductive", *DAMAGE, "missing_pattern")
+CONDITIONS = ("dataset", "split", "inductive", *DAMAGE, "missing_pattern", "negatives")
 """What sets the problem. Cells that differ in one of these never compete."""
 
 GRAPH_FACTS = ("nodes", "edges", "features", "classes", "components", "largest_component", "diameter")

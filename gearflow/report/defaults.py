@@ -74,7 +74,12 @@ def file_name(metric: str) -> str:
 
 
 def marked(shown: Shown, study: Mapping[str, Any]) -> Shown:
-    """With the scale in its title and its records, so that the mark goes wherever the file is copied."""
+    """With the scale in its title, and that and any `label_scale` in its records, so that they go wherever it does."""
     scale = study["scale"]
     title = phrase(f"[{SCALE_MARKS[scale]}] ", shown.title) if scale in SCALE_MARKS else shown.title
-    return replace(shown, title=title, records=[{**record, "scale": scale} for record in shown.records])
+    records = [{**record, "scale": scale} for record in shown.records]
+    if label_scales := study.get("label_scales"):
+        records = [
+            each | {"label_scale": label_scales.get(each.get("dataset", each.get("subject")))} for each in records
+        ]
+    return replace(shown, title=title, records=records)

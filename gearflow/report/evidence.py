@@ -20,6 +20,8 @@ from gearflow.results.best import best_runs, ranking_metric
 from gearflow.results.folder import Results
 from gearflow.results.significance import Sample, spread
 
+_SCALED_LABELS = {"natural logarithm": "ln(label)", "ln(1 + x)": "ln(1 + label)"}
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -56,10 +58,16 @@ class Evidence:
         self.graphs = {row["dataset"]: row for row in results.graphs.to_dict("records")}
         # Releases before 0.5 knew only classes.
         self.targets = dict.fromkeys(self.study["datasets"], "class") | self.study.get("targets", {})
+        self.label_scales = {name: _SCALED_LABELS[words] for name, words in self.study.get("label_scales", {}).items()}
         self.names = {label: stated(name) for label, name in self.study["report"].get("display_names", {}).items()}
 
     def name(self, label: str) -> str:
         return self.names.get(label, label)
+
+    def examples(self, cells: Iterable[Cell]) -> str:
+        """What these cells are scored on: "nodes", "links", "graphs", or "examples" if they differ."""
+        tasks = {cell.settings.get("task", "nodes") for cell in cells}
+        return tasks.pop() if len(tasks) == 1 else "examples"
 
     def usual(self, cell: Cell) -> str:
         """The score that is shown of a cell where the spec names none."""
@@ -70,20 +78,25 @@ class Evidence:
         return list(dict.fromkeys(map(self.usual, list(cells) or self.cells)))
 
     def measure(self, name: str, datasets: Iterable[str] = ()) -> Measure:
-        return self.with_coverage(replace(measure_of(name), display_name=self.names.get(name, "")), datasets)
+        return self.qualified(replace(measure_of(name), display_name=self.names.get(name, "")), datasets)
 
-    def with_coverage(self, measure: Measure, datasets: Iterable[str] = ()) -> Measure:
-        """Test macro F1 says so in its name, where it leaves out classes of these datasets, or by default of any."""
+    def qualified(self, measure: Measure, datasets: Iterable[str] = ()) -> Measure:
+        """With whatever its name must add on these datasets, or by default on all: a logarithm, classes left out."""
         shown = list(datasets) or self.study["datasets"]
         is_mean = measure.name.endswith(("_average_precision", "_roc_auc")) and measure.name in SCORES
         if is_mean and all(self.targets.get(name) == "multi" for name in shown):
             return replace(measure, words=measure.words.replace(" ", " macro ", 1))
+        if measure.name in SCORES and "number" in SCORES[measure.name].targets:
+            scaled = group((name for name in shown if name in self.label_scales), self.label_scales.get)
+            if list(scaled.values()) == [shown]:
+                return _extended(measure, f" of {self.label_scales[shown[0]]}")
+            some = "; ".join(f"of {scale} on {', '.join(names)}" for scale, names in scaled.items())
+            return _extended(measure, f" ({some})") if some else measure
         if measure.name != "test_macro_f1" or not (partial := [name for name in shown if name in self.untested]):
             return measure
         places = {name: f" on {name}" if len(shown) > 1 else "" for name in partial}
         over = " over " + ", ".join(self.untested[name].covered + place for name, place in places.items())
-        stated_name = measure.display_name and phrase(measure.display_name, over)
-        return replace(measure, words=measure.words + over, display_name=stated_name)
+        return _extended(measure, over)
 
     @cached_property
     def untested(self) -> Mapping[str, Untested]:
@@ -163,6 +176,11 @@ class Evidence:
                 return None
             return run["train_seconds"] / (max(run["epochs"], 1) if measure == "epoch_seconds" else 1)
         return run.get(measure)
+
+
+def _extended(measure: Measure, more: str) -> Measure:
+    stated_name = measure.display_name and phrase(measure.display_name, more)
+    return replace(measure, words=measure.words + more, display_name=stated_name)
 
 
 def _machine(run: Mapping[str, Any]) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from gearflow.report.wording import describe
 PUBLIC = "public"
 USUAL = {"inductive": False, **dict.fromkeys(DAMAGE, 0)}
 """What a published value is taken to have unless it says otherwise, as have results older than the option."""
-PROTOCOL = ("split", *USUAL, "missing_pattern")
+PROTOCOL = ("split", *USUAL, "missing_pattern", "negatives")
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ def is_not_public(evidence: Evidence, cell: Cell) -> bool:
 
 def time_split_notes(evidence: Evidence, cells: Iterable[Cell]) -> list[str]:
     """Nothing in the spec shows that `auto` meant a split by time, and the scores of one are often lower."""
-    unasked = dict.fromkeys(cell["dataset"] for cell in cells if cell["split"] == "auto")
+    unasked = {cell["dataset"]: evidence.examples([cell]) for cell in cells if cell["split"] == "auto"}
     return [
-        phrase(evidence.name(dataset), f" is split by time: its latest nodes by {split['time']} are the test nodes.")
-        for dataset in unasked
+        phrase(evidence.name(dataset), f" is split by time: its latest {kind} by {split['time']} are the test {kind}.")
+        for dataset, kind in unasked.items()
         if isinstance(split := _auto_split(evidence, dataset), dict) and "time" in split
     ]
 
@@ -98,12 +98,16 @@ def _resolved(evidence: Evidence, dataset: str, split: Any) -> str:
 
 
 def _auto_split(evidence: Evidence, dataset: str) -> Any:
+    if evidence.targets.get(dataset) == "link":  # the graph's facts are about splits of its labels
+        return "auto"
     meant = evidence.graphs.get(dataset, {}).get("auto_split")
     return json.loads(meant) if isinstance(meant, str) else "auto"
 
 
 def _public_split(evidence: Evidence, dataset: str) -> str:
     """Its name, or nothing. The results of earlier releases do not say, so only a built-in graph's is known there."""
+    if evidence.targets.get(dataset) == "link":
+        return ""
     name = evidence.graphs.get(dataset, {}).get("public_split")
     if isinstance(name, str):
         return name

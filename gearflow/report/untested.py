@@ -20,6 +20,7 @@ class Untested:
     """Those without a test node, in each split that was run."""
     unit: str
     """What the reader knows the splits as."""
+    example: str
 
     @property
     def covered(self) -> str:
@@ -34,7 +35,7 @@ class Untested:
             more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
             named = ", ".join(map(quoted, names[:_MOST_NAMED])) + more
             when = "" if often == splits else f" in {often} of {splits} {self.unit}"
-            clauses.append(f"{named} {'has' if len(names) == 1 else 'have'} no test node{when}")
+            clauses.append(f"{named} {'has' if len(names) == 1 else 'have'} no test {self.example}{when}")
         consequence = f"Test macro F1 covers {self.covered}; another counts, as 0, only where a model predicts it."
         return phrase("On ", dataset, f", {'; '.join(clauses)}. {consequence}")
 
@@ -49,5 +50,6 @@ def find_untested(results: Results, cells: Sequence[Cell]) -> Mapping[str, Untes
         runs = {(c["split"], run["seed"]): run["run_id"] for c in own for run in c.runs if run["run_id"] in tested}
         by_split = [frozenset(classes).difference(name for _, name in tested[run]) for run in runs.values()]
         if any(by_split):
-            found[dataset] = Untested(classes, by_split, "splits" if len({split for split, _ in runs}) > 1 else "seeds")
+            unit = "splits" if len({split for split, _ in runs}) > 1 else "seeds"
+            found[dataset] = Untested(classes, by_split, unit, "graph" if own[0]["task"] == "graphs" else "node")
     return found

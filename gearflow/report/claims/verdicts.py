@@ -93,7 +93,7 @@ def judge(evidence: Evidence, claim: Mapping[str, Any]) -> Judgement:
     subjects = list(dict.fromkeys(case.subject for case in cases))
     values = [claim["value"]] if "value" in claim else evidence.usual_scores(evidence.select(claim.get("where")))
     by_value = {value: {**claim, "value": value} for value in values}
-    measures = {value: evidence.with_coverage(_measure(own), subjects) for value, own in by_value.items()}
+    measures = {value: evidence.qualified(_measure(own), subjects) for value, own in by_value.items()}
     test = "; or, by dataset, ".join(dict.fromkeys(_test(own, measures[value]) for value, own in by_value.items()))
     caveat = " ".join(fairness_notes(evidence, [case.rivals for case in cases]))
     return Judgement(claim["says"], test, measures, findings, caveat, _left_out(evidence, cases))

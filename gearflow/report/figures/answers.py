@@ -14,18 +14,20 @@ def answer_figures(evidence: Evidence) -> list[Plot]:
 
 
 def _predicted_against_true(evidence: Evidence) -> Plot:
-    panels, records = [], []
+    panels, records, units = [], [], []
     for cell in best_cells(evidence):
         pairs = cell_rows(evidence.results.numbers, cell)[["true", "predicted"]].explode(["true", "predicted"]).dropna()
         if len(pairs):
             title = phrase(evidence.name(cell["dataset"]), ": ", evidence.name(cell["model"]))
             ends = [pairs.true.min(), pairs.true.max()]
             series = [Series("", pairs.true.tolist(), pairs.predicted.tolist()), Series("", ends, ends, kind="guide")]
-            panels.append(Panel(title, "predicted", series))
+            units.append(evidence.label_scales.get(cell["dataset"], "label"))
+            panels.append(Panel(title, f"predicted {units[-1]}", series))
             records += pairs.astype(float).assign(dataset=cell["dataset"]).to_dict("records")
     note = "Each dataset's best setting, on a sample of each seed's test examples. A perfect model lies on the line."
     pens = pens_for({"": None}, [], {})
-    return Plot("predicted-true", "Predicted against true", "scatter", "true", panels, records, [note], pens=pens)
+    x_label = f"true {units[0]}" if len(set(units)) == 1 else "true, in the same unit"
+    return Plot("predicted-true", "Predicted against true", "scatter", x_label, panels, records, [note], pens=pens)
 
 
 def _by_frequency(evidence: Evidence) -> Plot:

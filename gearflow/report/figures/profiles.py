@@ -8,11 +8,11 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-from gearflow.report.cells import Cell, group, is_number
+from gearflow.report.cells import Cell, group, is_number, values_of
 from gearflow.report.evidence import Evidence
 from gearflow.report.figures.plot import Panel, Plot, Series
 from gearflow.report.figures.request import Request
-from gearflow.report.phrases import phrase
+from gearflow.report.phrases import joined, phrase
 from gearflow.results.significance import spread
 
 SMALLEST_SINGULAR_VALUE = 1e-20
@@ -64,10 +64,17 @@ def _kind_of(evidence: Evidence, declared: Mapping[str, Any], cells: Sequence[Ce
         case "curves":
             curves = evidence.results.curves.set_index("run_id")
             loss = Profile("Training loss", partial(_over_epochs, curves.train_loss), log_y=True)
+            unit = " or ".join(dict.fromkeys(filter(None, map(evidence.label_scales.get, values_of(cells, "dataset")))))
             score = Profile("Validation score", partial(_over_epochs, curves.val_score))
             note = "The first seed. The validation score is what the run selects by; a loss or an error is negated."
-            if any(cell.runs and not _over_epochs(curves.val_score, cell)[0] for cell in cells):
-                note += " Some runs have no curve to draw, as after the import of a lean export."
+            if unit:
+                note += f" Under `label_scale`, it is that of {unit}."
+            undrawn = [cell for cell in cells if cell.runs and not _over_epochs(curves.val_score, cell)[0]]
+            if untrained := values_of((cell for cell in undrawn if not cell.runs[0]["epochs"]), "model"):
+                names = joined(", ", map(evidence.name, untrained))
+                note = phrase(note, " Models that do not train have no curve: ", names, ".")
+            if any(cell.runs[0]["epochs"] for cell in undrawn):
+                note = phrase(note, " Some runs have no curve to draw, as after the import of a lean export.")
             return Kind("Learning curves", "epoch", [loss, score], pooling="", note=note)
         case "spectrum":
             profile = Profile("Singular value", partial(_spectrum, evidence), log_y=True)

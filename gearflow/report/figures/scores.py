@@ -15,15 +15,18 @@ from gearflow.report.measures import Measure
 from gearflow.report.phrases import joined, phrase
 from gearflow.report.wording import name_cell, show
 
+_USUAL_VIEW = {"batching": "full", "directed": False}
+
 
 def plan_scores(request: Request) -> Plot:
     """Where no value is named and the cells' usual scores differ, each score gets panels of its own."""
     evidence, declared = request.evidence, request.declared
     shown = [declared["value"]] if "value" in declared else evidence.usual_scores(request.cells)
-    measures = {name: evidence.measure(name) for name in shown}
+    measures = {name: evidence.measure(name, values_of(request.cells, "dataset")) for name in shown}
     measure = measures[shown[0]]
     x = declared.get("x", "model")
     is_line = declared["kind"] == "line"
+    request = _unusual_in_names(request, x)
     if x == "model":
         request = _own_options_in_names(request)
     values = values_of(request.cells, x, request.declared["order"])
@@ -59,7 +62,8 @@ def plan_scores(request: Request) -> Plot:
             drawn = [
                 one for label, cells in by_label.items() for one in series(label, [c for c in cells if c in alike])
             ]
-            panels.append(Panel(title, own.label, drawn if any(readings[cell].sample for cell in alike) else []))
+            y_label = evidence.measure(own.name, values_of(alike, "dataset")).label
+            panels.append(Panel(title, y_label, drawn if any(readings[cell].sample for cell in alike) else []))
     records = [
         {**{name: cell[name] for name in [*request.dimensions, x]}, "value": of_cell[cell].name, **reading.record()}
         for cell, reading in readings.items()
@@ -73,6 +77,19 @@ def plan_scores(request: Request) -> Plot:
     x_label = "" if x in ("model", "dataset") else x_name
     style: Literal["points", "bars"] = "points" if is_line else "bars"
     return Plot(request.name, title, style, x_label, panels, records, notes, ticks, log_x, pens)
+
+
+def _unusual_in_names(request: Request, x: str) -> Request:
+    """A model that always has another view of the graph than some rival says so, as the image goes without notes."""
+    names = dict(request.names)
+    placed = [x, *request.declared.get("series", []), *request.declared.get("panels", [])]
+    placed += request.dimensions if x != "model" else []
+    mixed = [name for name in _USUAL_VIEW if name not in placed and len(values_of(request.cells, name)) > 1]
+    for model, own in group(request.cells, lambda cell: cell["model"]).items():
+        fixed = [name for name in mixed if len(values_of(own, name)) == 1 and own[0][name] != _USUAL_VIEW[name]]
+        if fixed:
+            names[model] = name_cell(own[0], ["model", *fixed], request.names)
+    return replace(request, names=names)
 
 
 def _own_options_in_names(request: Request) -> Request:

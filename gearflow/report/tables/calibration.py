@@ -1,9 +1,9 @@
-"""Whether the best setting's probabilities come true as often as they say, on test nodes."""
+"""Whether the best setting's probabilities come true as often as they say, on test examples."""
 
 import pandas as pd
 
 from gearflow.report.evidence import Evidence
-from gearflow.report.tables.classes import best_cells, cell_rows
+from gearflow.report.tables.classes import best_cells, cell_rows, classified
 from gearflow.report.tables.table import Entry, Records, Table, label
 
 _STAGES = {False: "as trained", True: "calibrated"}
@@ -30,7 +30,8 @@ def calibration_tables(evidence: Evidence) -> list[Table]:
             )
             if calibrated:
                 ranges += bins.drop(columns="loss").assign(dataset=cell["dataset"]).to_dict("records")
-    return [_errors_table(errors), _ranges_table(ranges)]
+    examples = classified(evidence)
+    return [_errors_table(errors, examples), _ranges_table(ranges, examples)]
 
 
 def _pooled(rows: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +42,7 @@ def _pooled(rows: pd.DataFrame) -> pd.DataFrame:
     return means.assign(test_nodes=pooled["count"]).reset_index()
 
 
-def _errors_table(records: Records) -> Table:
+def _errors_table(records: Records, examples: str) -> Table:
     rows = [
         [
             *(label(record[name]) for name in ("dataset", "probabilities")),
@@ -52,14 +53,15 @@ def _errors_table(records: Records) -> Table:
     ]
     header = ["dataset", "probabilities", "Log loss", "Calibration error (%)"]
     note = (
-        "For each dataset's best setting, over the test nodes of all its seeds, each calibrated on its own validation "
-        "nodes. Lower is better. The error (ECE) is the gap between the mean probability and the share that came true, "
-        "averaged over the nodes' ranges of probability. Chance alone leaves some gap among few nodes."
+        f"For each dataset's best setting, over the test {examples} of all its seeds, each calibrated on its own "
+        f"validation {examples}. Lower is better. The error (ECE) is the gap between the mean probability and the "
+        f"share that came true, averaged over the {examples}' ranges of probability. Chance alone leaves some gap "
+        f"among few {examples}."
     )
-    return Table("test-calibration", "Calibration on test nodes", header, rows, records, [note], 1)
+    return Table("test-calibration", f"Calibration on test {examples}", header, rows, records, [note], 1)
 
 
-def _ranges_table(records: Records) -> Table:
+def _ranges_table(records: Records, examples: str) -> Table:
     rows = [
         [
             label(record["dataset"]),
@@ -71,8 +73,8 @@ def _ranges_table(records: Records) -> Table:
         ]
         for record in records
     ]
-    header = ["dataset", "probability of", "range (%)", "test nodes", "Mean (%)", "Came true (%)"]
-    note = "Calibrated probabilities, with the test nodes summed over seeds. The last two columns should agree."
+    header = ["dataset", "probability of", "range (%)", f"test {examples}", "Mean (%)", "Came true (%)"]
+    note = f"Calibrated probabilities, with the test {examples} summed over seeds. The last two columns should agree."
     return Table("test-reliability", "Probabilities against what came true", header, rows, records, [note], 2)
 
 

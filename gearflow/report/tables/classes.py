@@ -18,7 +18,11 @@ MOST_CLASSES = 50
 """A larger confusion matrix is left to confusion.parquet."""
 
 _PERCENT = MEASURES["test_accuracy"]
-_CONSTANT_ANSWERS = {"number": "the training mean", "multi": "the labels' frequencies"}
+_CONSTANT_ANSWERS = {
+    "number": "Always answering the training mean",
+    "multi": "Always answering the labels' frequencies",
+    "link": "Chance, or one score for all pairs,",
+}
 
 
 def best_cells(evidence: Evidence) -> dict[Cell, str]:
@@ -42,11 +46,13 @@ def majority_note(evidence: Evidence) -> list[str]:
 def baseline_notes(evidence: Evidence, metric: str) -> list[str]:
     """What a model scores that gives one answer to all, where runs have measured that."""
     measure, notes = measure_of(f"test_{metric}"), []
-    for cell in best_cells(evidence):
-        if (reading := evidence.read(cell, f"baseline_{metric}")).sample:
-            answer = _CONSTANT_ANSWERS[evidence.targets[cell["dataset"]]]
+    apart = [name for name in evidence.varying(evidence.cells) if name in ("dataset", "negatives")]
+    for cells in group(evidence.cells, lambda cell: cell.key(apart)).values():
+        best = evidence.best(cells)
+        if best and (reading := evidence.read(best[0], f"baseline_{metric}")).sample:
+            answer = _CONSTANT_ANSWERS[evidence.targets[best[0]["dataset"]]]
             score = measure.with_spread(reading.mean, reading.spread) + measure.unit
-            notes.append(phrase(f"Always answering {answer} scores {score} on ", evidence.name(cell["dataset"]), "."))
+            notes.append(phrase(f"{answer} scores {score} on ", name_cell(best[0], apart, evidence.names), "."))
     return notes
 
 
@@ -54,7 +60,7 @@ def best_table(evidence: Evidence) -> Table:
     best = best_cells(evidence)
     names = [*(f"val_{metric}" for metric in best.values()), *(f"test_{name}" for name in evidence.metrics.values())]
     names += evidence.usual_scores(evidence.cells)
-    measures = [evidence.with_coverage(measure_of(name)) for name in dict.fromkeys(names)]
+    measures = [evidence.qualified(measure_of(name)) for name in dict.fromkeys(names)]
     has_classes = "class" in evidence.targets.values()
     rows, records = [], []
     for cell, metric in best.items():
@@ -71,13 +77,16 @@ def best_table(evidence: Evidence) -> Table:
         )
     largest = ["Largest class (%)"] if has_classes else []
     header = ["dataset", "setting", *(measure.label for measure in measures), *largest, "seeds"]
-    ranked = [f"{measure_of(f'val_{metric}').words} on {cell['dataset']}" for cell, metric in best.items()]
+    ranked = [
+        f"{evidence.measure(f'val_{metric}', [cell['dataset']]).words} on {cell['dataset']}"
+        for cell, metric in best.items()
+    ]
     notes = [
         f"The best mean {', '.join(ranked)}, among the settings with the least missing or noisy data; the lower "
         "validation loss breaks a tie."
         + (" The last score is the test accuracy of always answering the largest class." if has_classes else ""),
-        "Where seeds have different splits, this choice has seen other seeds' test nodes. To report a chosen "
-        "setting's score, tune it: then each seed chooses for itself.",
+        f"Where seeds have different splits, this choice has seen other seeds' test {evidence.examples(best)}. To "
+        "report a chosen setting's score, tune it: then each seed chooses for itself.",
         *fairness_notes(evidence, group(evidence.cells, lambda cell: cell["dataset"]).values()),
     ]
     return Table("best", "Best setting by validation score", header, rows, records, notes)
@@ -87,6 +96,7 @@ def class_tables(evidence: Evidence) -> list[Table]:
     """Precision and recall on all datasets, then a confusion matrix for each."""
     rows, records = [], []
     matrices: list[Table] = []
+    examples = classified(evidence)
     for cell in best_cells(evidence):
         counts = cell_rows(evidence.results.confusion, cell)
         if counts.empty:
@@ -107,21 +117,28 @@ def class_tables(evidence: Evidence) -> list[Table]:
             records.append({"dataset": dataset, "class": name, "test_nodes": are / seeds, **scores})
         if len(names) <= MOST_CLASSES:
             title = f"Confusion on {dataset}: {_setting(evidence, cell)}"
-            matrices.append(_matrix(f"confusion-{len(matrices) + 1}", title, names, pairs, seeds))
-    header = ["dataset", "class", "test nodes per seed", "Precision (%)", "Recall (%)", "F1 (%)"]
-    note = "For each dataset's best setting, over the test nodes of all its seeds. A dash: nothing to divide by."
+            matrices.append(_matrix(f"confusion-{len(matrices) + 1}", title, names, pairs, seeds, examples))
+    header = ["dataset", "class", f"test {examples} per seed", "Precision (%)", "Recall (%)", "F1 (%)"]
+    note = f"For each dataset's best setting, over the test {examples} of all its seeds. A dash: nothing to divide by."
     return [Table("classes", "Precision and recall by class", header, rows, records, [note], 1), *matrices]
 
 
-def _matrix(name: str, title: str, classes: Sequence[str], pairs: dict[tuple[str, str], int], seeds: int) -> Table:
+def _matrix(
+    name: str, title: str, classes: Sequence[str], pairs: dict[tuple[str, str], int], seeds: int, examples: str
+) -> Table:
     rows = []
     for true in classes:
         counts = [pairs.get((true, predicted), 0) for predicted in classes]
         total = max(sum(counts), 1)
         rows.append([label(true), *(Entry(f"{n:,}", shade=n / total, tone="" if n else "muted") for n in counts)])
     records = [{"true": true, "predicted": predicted, "count": n} for (true, predicted), n in pairs.items()]
-    note = f"Test nodes, summed over {count(seeds, 'seed')}. Rows are true classes and columns predicted ones."
+    note = f"Test {examples}, summed over {count(seeds, 'seed')}. Rows are true classes and columns predicted ones."
     return Table(name, title, ["true class", *classes], rows, records, [note])
+
+
+def classified(evidence: Evidence) -> str:
+    """What has the classes: "nodes" or "graphs"."""
+    return evidence.examples(cell for cell in evidence.cells if evidence.targets[cell["dataset"]] == "class")
 
 
 def cell_rows(table: pd.DataFrame, cell: Cell) -> pd.DataFrame:

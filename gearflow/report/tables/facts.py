@@ -14,22 +14,34 @@ from gearflow.report.tables.table import Entry, Footnotes, Table, label
 from gearflow.report.wording import AS_TYPED, Names, first_few, name_cell, one_line, show
 
 _OF_COLLECTIONS = ("largest_graph", "twins", "twins_labelled_otherwise")
+_OUTPUTS = {"class": "classes", "multi": "labels"}
+"""What a graph's `classes` counts, for the targets that have any."""
 
 
 def graphs_table(evidence: Evidence, name: str, declared: Mapping[str, Any]) -> Table:
     known = evidence.results.graphs.dropna(axis="columns", how="all") if evidence.graphs else evidence.results.graphs
     facts = [fact for fact in ("graphs", *GRAPH_FACTS, "homophily", *_OF_COLLECTIONS) if fact in known]
+    cells = evidence.select(declared.get("where"))
+    datasets = values_of(cells, "dataset", declared.get("order"))
+    counted = dict.fromkeys(_OUTPUTS[target] for each in datasets if (target := evidence.targets[each]) in _OUTPUTS)
+    if not counted:
+        facts.remove("classes")
     rows, records, footnotes = [], [], Footnotes()
-    for dataset in values_of(evidence.select(declared.get("where")), "dataset", declared.get("order")):
+    for dataset in datasets:
         graph = evidence.graphs.get(dataset)
         if graph:
+            if evidence.targets[dataset] not in _OUTPUTS:
+                graph = graph | {"classes": None}
             rows.append([label(evidence.name(dataset)), *(Entry(_fact(graph, fact)) for fact in facts)])
         else:
             absent = Entry("not run", mark=footnotes.mark(evidence.why_absent(dataset)), tone="muted")
             rows.append([label(evidence.name(dataset)), absent, *[Entry("")] * (len(facts) - 1)])
         records.append(graph or {"dataset": dataset, "note": evidence.why_absent(dataset)})
-    header = [evidence.name("dataset"), *(fact.replace("_", " ") for fact in facts)]
+    headings = [" or ".join(counted) if fact == "classes" else fact.replace("_", " ") for fact in facts]
+    header = [evidence.name("dataset"), *headings]
     note = "Edges are undirected, without repeats or self-loops. The diameter is that of the largest component."
+    if any(cell["directed"] is True for cell in cells):
+        note += " That holds for this table only: models with `directed: true` keep the directions."
     if "graphs" in facts:
         note += (
             " In a collection it is the longest of any graph. Twins are graphs that message passing cannot tell apart,"

@@ -1,17 +1,24 @@
-"""Notes on what some rivals were given and others were not: more tuning, an addition, or the edges' weights."""
+"""Notes on what some rivals were given and others were not: more tuning, an addition, more of the graph."""
 
 from collections.abc import Collection, Sequence
+from operator import itemgetter
 
 from gearflow.report.cells import Cell, NoValue, group, is_number, values_of
 from gearflow.report.evidence import Evidence
 from gearflow.report.phrases import joined, phrase
-from gearflow.report.wording import first_few, name_cell
+from gearflow.report.wording import first_few, name_cell, show
 
 ADDITIONS = {
     "self_training": "self-training",
     "pre_layers": "extra layers before the graph layers",
     "post_layers": "extra layers after the graph layers",
     "transforms": "transforms",
+    "virtual_node": "a virtual node",
+    "directed": "the edges' directions",
+}
+WAYS = {
+    "batching": "Entries differ in `batching`",
+    "negatives": "Entries that differ in `negatives` cannot be compared",
 }
 MOST_NAMED = 12
 
@@ -30,11 +37,24 @@ def fairness_notes(evidence: Evidence, contests: Collection[Sequence[Cell]]) -> 
         mixed = [rivals for rivals in contests if len({_has(cell, option) for cell in rivals}) > 1]
         if having := [cell for rivals in mixed for cell in rivals if _has(cell, option)]:
             notes.append(phrase(f"Only some entries have {words}: ", _who(evidence, having, everyone), "."))
+    for option, words in WAYS.items():
+        mixed = [rivals for rivals in contests if len(values_of(rivals, option)) > 1]
+        having = [cell for rivals in mixed for cell in rivals if cell[option] is not NoValue.ABSENT]
+        if by_way := group(dict.fromkeys(having), itemgetter(option)):
+            ways = [phrase(show(option, way), " for ", _who(evidence, own, everyone)) for way, own in by_way.items()]
+            notes.append(phrase(f"{words}: ", joined("; ", ways), "."))
     if short := list(dict.fromkeys(cell for rivals in contests for cell in rivals if _is_cut_short(cell, rivals))):
         notes.append(phrase("Still improving at a lower limit on epochs: ", _who(evidence, short, everyone), "."))
     if unweighted := [cell for cell in everyone if cell.runs[0].get("ignored_weights")]:
         notes.append(phrase("These run without the edges' weights: ", _who(evidence, unweighted, everyone), "."))
+    if blind := [cell for cell in everyone if _ties_all_pairs(cell)]:
+        cause = "This happens where no test pair has a common neighbour, as between customers and products."
+        notes.append(phrase("At chance, and so no rival to beat: ", _who(evidence, blind, everyone), f". {cause}"))
     return notes
+
+
+def _ties_all_pairs(cell: Cell) -> bool:
+    return cell["architecture"] == "heuristic" and all(run.get("test_roc_auc") == 0.5 for run in cell.runs)
 
 
 def _has(cell: Cell, option: str) -> bool:

@@ -259,6 +259,12 @@ class _Scores:
             over = count(min(self.seeds), "seed") if len(self.seeds) == 1 else "the number of seeds in brackets"
             spread = " ± standard deviation" if self.declared.get("spread", True) else ""
             notes = [phrase(measured, f": mean{spread} over {over}.")]
+        if any(measure.name.endswith(("_rmse", "_mae")) for measure in self.measures):
+            scaled = any(cell["dataset"] in self.evidence.label_scales for cell in self.cells)
+            unit = (
+                "An error of a logarithm is relative: 0.1 is about 10%." if scaled else "It is in the label's own unit."
+            )
+            notes.append(f"A lower error is better. {unit}")
         if any(place.bold for place in self.places):
             notes.append(_EMPHASIS[self.rule])
         if self.baseline:

@@ -38,7 +38,7 @@ def published_table(evidence: Evidence) -> Table:
     rows, records, footnotes, left_out = [], [], Footnotes(), []
     for reference in evidence.study["report"].get("reference", []):
         where = reference["where"]
-        measure = evidence.with_coverage(measure_of(reference["value"]), [where["dataset"]])
+        measure = evidence.qualified(measure_of(reference["value"]), [where["dataset"]])
         found = list(_measured(evidence, reference))
         if not found:
             left_out.append(reference)

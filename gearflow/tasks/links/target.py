@@ -66,6 +66,10 @@ class Link(Target):
         link = is_link.cumsum()[~is_link] - 1
         return np.bincount(link, others > own[link], len(own)), np.bincount(link, others == own[link], len(own))
 
+    def baseline(self, truth: np.ndarray) -> np.ndarray:
+        """One score for all pairs, whose average precision is the share of links among them."""
+        return np.zeros(1)
+
     def predictions(self, outputs: "Tensor") -> "Tensor":
         """The scores themselves: a probability would hold only for the share of non-links that training drew."""
         return outputs[:, 0]

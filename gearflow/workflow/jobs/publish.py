@@ -157,6 +157,10 @@ def gather(plan: Plan) -> Results:
     targets = _targets(plan, facts)
     cells = [_for_target(cell, targets[cell.dataset]) for cell in cells]
     runs, summary = tabulate(cells, [*plan.study.swept, *tuned], dict.fromkeys(targets.values()))
+    label_scales = {name: found["label_scale"] for name, found in facts.items() if "label_scale" in found}
+    if label_scales:
+        for table in (runs, summary):
+            table["label_scale"] = table.dataset.map(label_scales).astype("string")
     winners = {winner.run_id: (cell, winner) for cell in cells for winner in cell.winners}
     measured = {
         run_id: read_json(diagnostics_file(run_id, identifier))
@@ -179,7 +183,7 @@ def gather(plan: Plan) -> Results:
         "swept": plan.study.swept,
         "tuned": tuned,
         "targets": targets,
-        "label_scales": {name: found["label_scale"] for name, found in facts.items() if "label_scale" in found},
+        "label_scales": label_scales,
         "classes": {name: found["class_names"] for name, found in facts.items()},
         "class_counts": {name: found["class_counts"] for name, found in facts.items()},
         "unavailable": {name: problems[s.id].message for name, s in plan.sources.items() if s.id in problems},
@@ -187,7 +191,7 @@ def gather(plan: Plan) -> Results:
         "provenance": environment(),
     }
     layers = [{"run_id": run_id, **row} for run_id, rows in measured.items() for row in rows or []]
-    drawings = list(_drawings(plan, facts))
+    drawings = list(_drawings(plan, {name: found for name, found in facts.items() if targets[name] == "class"}))
     return Results(
         graphs=make_table("graphs", [{"dataset": name, **found["statistics"]} for name, found in facts.items()]),
         runs=runs,
@@ -247,12 +251,14 @@ def _bins(measured: Mapping[str, Any], classes: Sequence[str]) -> Iterator[dict[
 
 
 def _drawings(plan: Plan, facts: dict[str, Any]) -> Iterator[pd.DataFrame]:
-    """The nodes of each graph that has positions, with their parts in the first run's split."""
+    """The nodes of each graph whose nodes have classes and positions, with their parts in the first run's split."""
     for name in (name for name, found in facts.items() if found["drawable"]):
         from gearflow.runs.prepared import graph_of
         from gearflow.tasks.splits import split_nodes
 
         first = next(planned for planned in plan.runs if planned.run.dataset == name)
+        if first.run.settings.data.task != "nodes":
+            continue
         try:
             graph = graph_of(first.source)
             split = split_nodes(graph, first.run.settings.data.split, first.run.seed)
