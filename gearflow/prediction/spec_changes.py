@@ -5,12 +5,15 @@ A newer graph is read as the older one was, whatever the entry says. So a change
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from gearflow.catalogue.datasets import stated_label_type
 from gearflow.catalogue.report_keys import listed as as_list
+from gearflow.common.folders import DOWNLOADS
 from gearflow.common.text import quoted
 from gearflow.data.graph import Graph
+from gearflow.data.prepare import prepare
 from gearflow.errors import InputError
 from gearflow.runs.identity import Source
 from gearflow.runs.prepared import graph_of
@@ -27,7 +30,9 @@ def _changes(source: Source, old: Graph) -> Iterator[str]:
     names = [*as_list(trained or []), *old.encoding.get("ignored", ()), *(each["name"] for each in _features(old))]
     if (trained is False) != (hints.get("label") is False):
         yield "its `task` has changed since the weights were trained"
-    elif trained is not False:
+    elif trained is False:
+        yield from _end_changes(source, old)
+    else:
         yield from _label_changes(source, old, names)
     yield from _feature_changes(hints, old, names)
 
@@ -35,6 +40,20 @@ def _changes(source: Source, old: Graph) -> Iterator[str]:
 def _features(old: Graph) -> list[dict[str, Any]]:
     """The encoding of each column that the weights read. In a collection, the edges may have some too."""
     return [*old.encoding["features"], *old.encoding.get("edge_features", ())]
+
+
+def _end_changes(source: Source, old: Graph) -> Iterator[str]:
+    """Other ends are another relation, unless the older columns are gone, and so were renamed."""
+    dataset, guesses = source.dataset, old.encoding["guesses"]
+    trained = {key: guesses[key] for key in ("source", "target") if key in guesses}
+    if all(dataset.hints.get(key, name) == name for key, name in trained.items()):
+        return
+    with suppress(InputError):
+        prepare(replace(dataset, hints={**dataset.hints, **trained}), DOWNLOADS, like=old)
+        now = [graph_of(source).encoding["guesses"][key] for key in trained]
+        if set(now) != set(trained.values()):
+            is_now, was = (" and ".join(map(quoted, ends)) for ends in (now, trained.values()))
+            yield f"its edges now join {is_now}, but the weights were trained on links between {was}"
 
 
 def _label_changes(source: Source, old: Graph, names: Sequence[str]) -> Iterator[str]:

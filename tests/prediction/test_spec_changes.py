@@ -3,6 +3,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from tests.fixtures.links import csv_text, ring_edges
+
 
 def test_weights_are_refused_where_the_entry_asks_for_something_else(project, cli):
     table = pd.read_csv("data/nodes.csv", dtype=str)
@@ -55,3 +57,20 @@ def test_a_collection_whose_entry_has_changed(project, cli):
     }.items():
         state(keys)
         assert words in cli("predict", "study", "-o", "out.csv", status=2), keys
+
+
+def test_an_edge_list_may_rename_its_ends_and_not_take_others(project, cli):
+    rows = [(f"u{u}", f"i{v}", f"s{(u + v) % 15}") for u, v in ring_edges()]
+
+    def state(header, target):
+        Path("data/orders.csv").write_text(csv_text(header, rows))
+        entry = f"{{name: orders, edges: ../data/orders.csv, source: user, target: {target}}}"
+        project.spec(f"datasets: [{entry}]\nmodels: [gae]\nseeds: 1\nepochs: 1\nwidth: 8")
+
+    state("user,item,shop", "item")
+    project.build()
+    state("user,item,shop", "shop")
+    assert "its edges now join `user` and `shop`" in cli("predict", "study", "-o", "out.csv", status=2)
+    for header, target in (("user,item,shop", "2"), ("user,article,shop", "article")):
+        state(header, target)
+        cli("predict", "study", "-o", "out.csv")

@@ -69,7 +69,7 @@ def read(dataset: Dataset, downloads: Path, like: Graph | None) -> Graph:
         of_atoms,
         of_bonds,
         categorical=[column for column in (*of_atoms, *of_bonds) if column.name not in chemistry.FLAGS],
-        guesses={"smiles": smiles.name} | ({} if ids is smiles else {"id": ids.name}),
+        guesses={"smiles": smiles.name, **({} if ids is smiles else {"id": ids.name})},
         notes=notes,
     )
     if parted := sum("." in texts[row] for row in readable):
