@@ -98,8 +98,9 @@ def _resolved(evidence: Evidence, dataset: str, split: Any) -> str:
 
 
 def _auto_split(evidence: Evidence, dataset: str) -> Any:
-    if evidence.targets.get(dataset) == "link":  # the graph's facts are about splits of its labels
-        return "auto"
+    if evidence.targets.get(dataset) == "link":
+        column = evidence.graphs.get(dataset, {}).get("edge_time")
+        return {"time": column} if isinstance(column, str) else "auto"
     meant = evidence.graphs.get(dataset, {}).get("auto_split")
     return json.loads(meant) if isinstance(meant, str) else "auto"
 

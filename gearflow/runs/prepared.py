@@ -54,6 +54,8 @@ def facts_of(source: Source) -> dict[str, Any]:
         "class_counts": graph.class_counts.tolist(),
         "drawable": graph.positions is not None,
     }
+    if len(times := graph.encoding.get("edge_times", ())) == 1:  # by which `split: auto` divides links
+        facts["statistics"]["edge_time"] = times[0]
     if scale := graph.encoding.get("label_scale"):
         facts["label_scale"] = LABEL_SCALES[scale].words
     write_json(source.statistics_file, facts)

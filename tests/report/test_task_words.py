@@ -50,7 +50,7 @@ def links(evidence_of):
 
 def test_a_logarithm_is_named_wherever_its_scores_go(numbers):
     contents = numbers(["cora"], {"cora": "natural logarithm"})
-    for table in (*contents.tables[0], contents.standard["best"], contents.standard["claims"]):
+    for table in (*contents.tables[0], *(contents.standard[name] for name in ("best", "claims", "claim-cases"))):
         assert "RMSE of ln(label)" in to_markdown([table]) and "RMSE of ln(label)" in to_latex([table])
     bars, scatter = contents.figures
     assert bars.panels[0].y_label == "Test RMSE of ln(label)"
@@ -116,7 +116,7 @@ def test_classes_of_graphs_are_not_those_of_nodes(evidence_of):
         ("models: [gcn, dirgnn]\ndirected: true", []),
         (
             "models: [gcn, {use: sage, batching: clusters}, label-propagation]",
-            ["Entries differ in `batching`: full for gcn; clusters for sage."],
+            ["Entries differ in batching: full for gcn; clusters for sage."],
         ),
         ("models: [gcn, sage, label-propagation]\nbatching: clusters", []),
     ],
@@ -136,3 +136,9 @@ def test_a_figure_names_a_model_that_saw_the_graph_otherwise(evidence_of):
         "dirgnn, directed true",
         "mlp",
     ]
+
+
+def test_links_that_auto_splits_by_time_say_so(links):
+    results = links()
+    table = gather(replace(results, graphs=results.graphs.assign(edge_time="day"))).tables[0][0]
+    assert "cora is split by time: its latest links by day are the test links." in table.notes

@@ -234,6 +234,7 @@ def cases_table(judgements: Sequence[Judgement]) -> Table:
     judged = ["mean", "interval", "seeds", "verdict"]
     header = ["claim", "for", "case", *(["claimed", *judged, "direction", "size"] if sized else judged)]
     notes = ["The mean is the lead, distance, rise or bend that the claim tests. Leads in scores are in points."]
-    if any(measure.name in SCORES and not measure.unit for each in judgements for measure in each.measures.values()):
-        notes.append("A score that is no share keeps its own unit, and a lower error is a positive lead.")
+    measures = [measure for each in judgements for measure in each.measures.values()]
+    if own := dict.fromkeys(measure.words for measure in measures if measure.name in SCORES and not measure.unit):
+        notes.append(f"These keep their own unit, and a lower error is a positive lead: {', '.join(own)}.")
     return Table("claim-cases", "Claims, case by case", header, rows, records, notes + footnotes.notes(), 1)

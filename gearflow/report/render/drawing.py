@@ -238,9 +238,9 @@ def _ticks(axes: Axes, plot: Plot, letters: float) -> None:
         axes.set_xlim(-0.6, len(ticks) - 0.4)
     elif len(ticks) > 2 and all(text[:1].isdigit() for text in ticks.values()):
         ticks = _thinned(ticks, plot.log_x, letters)
-    texts = [_short(text, 24) if len(text) > 48 else _wrapped(text, 24) for text in ticks.values()]
+    texts = [_short(text, 36) for text in ticks.values()]
     slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    crowded = len(ticks) * min(24, max(map(len, ticks.values()))) > letters
+    crowded = len(ticks) * min(36, max(map(len, ticks.values()))) > letters
     axes.set_xticks(list(ticks), texts, **(slanted if crowded else {}))
 
 

@@ -17,8 +17,8 @@ ADDITIONS = {
     "directed": "the edges' directions",
 }
 WAYS = {
-    "batching": "Entries differ in `batching`",
-    "negatives": "Entries that differ in `negatives` cannot be compared",
+    "batching": "Entries differ in batching",
+    "negatives": "Entries that differ in negatives cannot be compared",
 }
 MOST_NAMED = 12
 
@@ -41,7 +41,10 @@ def fairness_notes(evidence: Evidence, contests: Collection[Sequence[Cell]]) -> 
         mixed = [rivals for rivals in contests if len(values_of(rivals, option)) > 1]
         having = [cell for rivals in mixed for cell in rivals if cell[option] is not NoValue.ABSENT]
         if by_way := group(dict.fromkeys(having), itemgetter(option)):
-            ways = [phrase(show(option, way), " for ", _who(evidence, own, everyone)) for way, own in by_way.items()]
+            ways = [
+                phrase(show(option, way), " for ", joined(", ", map(evidence.name, values_of(own, "model"))))
+                for way, own in by_way.items()
+            ]
             notes.append(phrase(f"{words}: ", joined("; ", ways), "."))
     if short := list(dict.fromkeys(cell for rivals in contests for cell in rivals if _is_cut_short(cell, rivals))):
         notes.append(phrase("Still improving at a lower limit on epochs: ", _who(evidence, short, everyone), "."))

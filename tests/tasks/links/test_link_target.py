@@ -44,3 +44,9 @@ def test_links_and_non_links_weigh_the_same_in_the_loss():
     expected = -scores[0].sigmoid().log().item() - (1 - scores[1:].sigmoid()).log().mean().item()
     assert Link().criterion(truth.numpy(), link_settings(), "cpu")(scores, truth).item() == pytest.approx(expected)
     assert measured([2], [0, -1, 3])["loss"] == pytest.approx(expected)
+
+
+def test_chance_has_the_share_of_links_as_its_average_precision():
+    truth, target = np.array([1, 0, 0, 0, 1, 0, 0, 0]), Link(pooled=False)
+    scores = np.tile(target.baseline(truth), (len(truth), 1))
+    assert target.metrics(truth)["average_precision"](scores, truth) == pytest.approx(0.25)
