@@ -11,6 +11,7 @@ from typing import Any
 from gearflow.catalogue.datasets import stated_label_type
 from gearflow.catalogue.report_keys import listed as as_list
 from gearflow.common.folders import DOWNLOADS
+from gearflow.common.suggestions import in_any_case
 from gearflow.common.text import quoted
 from gearflow.data.graph import Graph
 from gearflow.data.prepare import prepare
@@ -93,7 +94,7 @@ def _listed(hints: Mapping[str, Any], key: str, names: Sequence[str]) -> set[str
 def _meant(stated: object, names: Sequence[str]) -> str:
     """The column that a spec names, in any letter case."""
     name = str(stated).strip()
-    return name if name in names else next((each for each in names if each.casefold() == name.casefold()), name)
+    return in_any_case(name, names) or name
 
 
 def _read_label(source: Source, trained: str) -> str:

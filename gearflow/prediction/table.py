@@ -38,6 +38,8 @@ def write_predictions(table: pd.DataFrame, output: Path) -> int:
             return 0
         texts = table.select_dtypes(exclude=["number", "bool"]).fillna("").astype(object)
         risky = texts.map(lambda text: bool(_FORMULA.match(text)))
+        if "label" in table.select_dtypes("float"):  # the user's own numbers keep all their digits
+            table = table.assign(label=table.label.map("{:.15g}".format, na_action="ignore"))
         # With "\r\n" the csv module quotes a lone carriage return too, which would else start a new row.
         table.assign(**texts.mask(risky, "'" + texts)).to_csv(
             scratch, index=False, float_format="%.6g", lineterminator="\r\n"

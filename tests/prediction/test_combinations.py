@@ -20,7 +20,7 @@ def written(cli, *arguments):
     assert list(text) == list(table)
     for name, column in table.items():
         if column.dtype.kind in "if":
-            np.testing.assert_allclose(pd.to_numeric(text[name]), column, rtol=1e-5)
+            np.testing.assert_allclose(pd.to_numeric(text[name]), column, rtol=1e-14 if name == "label" else 1e-5)
         else:
             assert text[name].tolist() == column.astype("string").fillna("").tolist()
     return table
@@ -57,7 +57,7 @@ def test_batches_learn_other_labels(project, cli, label_type, batching):
     table = pd.read_csv("data/nodes.csv", dtype=str)
     kind = np.arange(90) % 3
     labels = (
-        {"price": 10.0 ** (kind + 1) + 0.5} if label_type == "number" else {"p": 1 * (kind > 0), "q": 1 * (kind < 2)}
+        {"price": 10.0 ** (kind + 4) + 0.25} if label_type == "number" else {"p": 1 * (kind > 0), "q": 1 * (kind < 2)}
     )
     table.drop(columns="kind").assign(**labels).to_csv("data/nodes.csv", index=False)
     entry = f"{{name: shop, edges: ../data/edges.csv, nodes: ../data/nodes.csv, id: sku, {LABELS[label_type]}}}"
