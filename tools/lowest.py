@@ -18,8 +18,8 @@ AS_TESTED = ("torch", "pytest", "pytest-xdist", "hypothesis", "jsonschema")
 
 def pins() -> list[str]:
     tested = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if line.split("==")[0] in AS_TESTED]
-    lowest = []
-    for requirement in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]:
+    lowest, project = [], tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for requirement in project["dependencies"] + project["optional-dependencies"]["molecules"]:
         bound = re.match(r"([\w.-]+)(?:\[.*\])?>=([^,]+)", requirement)
         if not bound:
             sys.exit(f"pyproject.toml: give {requirement} a lower bound, as in name>=1.2.")
