@@ -4,7 +4,7 @@ datasets: [cora, citeseer, pubmed, reddit-small]
 models: [geargnn]
 layers: 60
 epochs: 3000
-decay: [2, 5, 10, 15, 18, 20, 25, 30, 40, 60] # the text gives only the best: 20, 10, 18 and 20
+decay: [5, 10, 18, 20, 40, 60] # the text gives only the best: 20, 10, 18 and 20
 
 quick:
   layers: 16

@@ -4,7 +4,7 @@ datasets: [cora]
 models: [geargnn]
 layers: 60
 epochs: 3000
-contrast_weight: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1] # the text names 0, 0.001, 0.03 and 1
+contrast_weight: [0, 0.001, 0.03, 1] # those that the text names
 
 quick:
   layers: 16
