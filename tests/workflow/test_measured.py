@@ -38,9 +38,13 @@ def test_the_page_is_that_of_the_export(studies):
         ("table-2", "A 64-layer GearGNN beats the usual 2-layer GCN", "cora", "inconclusive", "contradicted"),
         ("table-2", "A 64-layer GearGNN beats the usual 2-layer GCN", "citeseer", "contradicted", "contradicted"),
         ("table-4", "GearGNN beats GCN with plain residuals", "cora", "inconclusive", "contradicted"),
+        ("table-4", "GearGNN beats GCN with plain residuals", "citeseer", "inconclusive", "contradicted"),
         ("table-4", "The decay of the layer weights helps", "cora", "holds", "contradicted"),
+        ("table-4", "The decay of the layer weights helps", "citeseer", "holds", "holds"),
         ("figure-7", "The similarity in the layer weight helps", "cora", "inconclusive", None),
         ("table-4", "The contrastive loss helps", "cora", "inconclusive", "contradicted"),
+        ("table-4", "The contrastive loss helps", "citeseer", "inconclusive", "contradicted"),
+        ("figure-8", "α = 0.03 beats α = 1", "cora", "holds", None),
     ],
 )
 def test_the_opening_words_rest_on_these_verdicts(studies, spec, says, dataset, direction, size):
