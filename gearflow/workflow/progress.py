@@ -11,7 +11,7 @@ from gearflow.common.files import read_json
 from gearflow.common.text import in_words
 from gearflow.runs import cost
 from gearflow.runs.identity import Identifier, PlannedRun
-from gearflow.runs.store import draws_file, read_record
+from gearflow.runs.store import STARTED, draws_file, read_record, run_file
 from gearflow.workflow.jobs.supervisor import kept_subject
 from gearflow.workflow.planning.build import Build
 from gearflow.workflow.planning.obstacles import Problem, read_problems, read_remarks
@@ -19,6 +19,7 @@ from gearflow.workflow.planning.plan import trials
 
 _SECONDS_BETWEEN_LINES = 15
 _MOST_SECONDS_ASSUMED = 600
+_MOST_OF_A_RUN_UNDER_WAY = 0.95
 
 
 class LiveProgress:
@@ -36,6 +37,7 @@ class LiveProgress:
         self._problems: dict[str, Problem] = {}
         self._told: set[str] = set()
         self._started = self._last_line = time.monotonic()
+        self._opened = time.time()
         console = Console(stderr=True)
         self._live = shown and console.is_terminal
         columns = BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
@@ -88,11 +90,22 @@ class LiveProgress:
         if not any((self._build.folder / "split").glob("*.done")):
             self._started = time.monotonic()
             return "preparing the data", done
+        done += sum(self._seconds_under_way(queue[-1]) for queue in self._queues if queue)
         total = sum(self._seconds.values())
         # Start-up and compiling make the first runs slow, so the estimate counts as if some work had kept to it.
         assumed = min(total / 2, _MOST_SECONDS_ASSUMED)
         pace = (time.monotonic() - self._started + assumed / self._build.capacity.cores) / (done + assumed)
         return f"{ended} of {self._total} runs, about {in_words((total - done) * pace)} left", done
+
+    def _seconds_under_way(self, planned: PlannedRun) -> float:
+        """Without these, a long run would look like a stalled build until it ends."""
+        try:
+            began = run_file(planned.id, STARTED).stat().st_mtime
+        except FileNotFoundError:
+            return 0
+        if began < self._opened or planned.run.has_trials:  # an earlier build's mark, or counted by its trials
+            return 0
+        return min(max(time.time() - began, 0), _MOST_OF_A_RUN_UNDER_WAY * self._seconds[planned.id])
 
     def _trials_ended(self, planned: PlannedRun) -> int:
         if planned.run.candidates and self._has_ended(planned):  # it may have needed fewer trials

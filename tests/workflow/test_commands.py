@@ -1,12 +1,14 @@
 """status, show, clean, init and the live progress."""
 
+import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import gearflow
-from gearflow.runs.store import stored_ids
+from gearflow.runs.store import STARTED, run_file, stored_ids
 from gearflow.workflow.jobs import lifetime, stages
 from gearflow.workflow.jobs.trainer import Trainer
 from gearflow.workflow.progress import LiveProgress
@@ -125,6 +127,34 @@ def test_progress_counts_the_runs_that_have_ended(project):
     assert progress.measure()[0].startswith("3 of 6 runs, about ")
     Trainer(build, build.jobs[second]).work()
     assert progress.measure()[0] == "writing tables and figures"
+
+
+@pytest.mark.parametrize(
+    ("began", "hours", "left"),
+    [
+        (0, 0.5, "2.5 h"),
+        (0, 0.9, "2.1 h"),
+        (0, 2, "4.0 h"),  # overdue: 2.05 h of work at a pace of (2 + 1/6) / (0.95 + 1/6)
+        (-3600, 0, "3.0 h"),  # an earlier build began it
+    ],
+)
+def test_the_time_left_falls_while_a_long_run_keeps_to_its_estimate(project, monkeypatch, began, hours, left):
+    project.spec("models: [gcn]\nseeds: 3")
+    build = project.plan(cores=1)
+    lifetime.begin(build)
+    split, first = list(build.jobs.values())[:2]
+    split.receipt.parent.mkdir()
+    split.receipt.touch()
+    start = now = 1e9
+    monkeypatch.setattr("gearflow.runs.cost.seconds", lambda run, size: 3600)
+    monkeypatch.setattr("gearflow.workflow.progress.time", SimpleNamespace(time=lambda: now, monotonic=lambda: now))
+    progress = LiveProgress(build, shown=False)
+    mark = run_file(first.runs[0].id, STARTED)
+    mark.parent.mkdir(parents=True)
+    mark.touch()
+    os.utime(mark, (start + began, start + began))
+    now += 3600 * hours
+    assert progress.measure()[0] == f"0 of 3 runs, about {left} left"
 
 
 def test_the_table_says_which_models_ran_without_the_edges_weights(project, cli):
