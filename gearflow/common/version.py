@@ -1,3 +1,3 @@
 """The release's number."""
 
-VERSION = "0.6.2"
+VERSION = "0.6.3"

@@ -133,7 +133,7 @@ def _full_epoch_seconds(settings: Settings, size: Size) -> float:
     layer = 8e-5 + size.nodes * width * (1.4e-9 + width * 3.8e-11) + size.edges * width * 3e-10
     layer *= _LAYER_COST.get(settings.layer.backbone, _FOREIGN_LAYER_COST) * _extras(settings)
     if settings.depth.norm == "contranorm":
-        layer += size.nodes**2 * width * 1e-10
+        layer += size.nodes**2 * width * 1.4e-10
     return 5e-4 + first + max(layers - 1, 0.2) * layer
 
 
