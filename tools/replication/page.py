@@ -215,6 +215,8 @@ def _tables(studies: Studies) -> Iterator[str]:
 
 
 def _entry(evidence: Evidence, cell: Cell, measure: Measure, published: float | None) -> str:
+    if cell.provisional:  # a choice among some of the candidates says little of the choice among all
+        return "unfinished"
     reading = evidence.read(cell, measure.name)
     text = measure.with_spread(reading.mean, reading.spread)
     if reading.flaw:
