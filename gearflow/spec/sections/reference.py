@@ -17,6 +17,7 @@ COLUMNS = ("source", "dataset", "model", "value", "mean", "std", "note")
 """Any other column is an option, and narrows a row to the cells with that setting."""
 
 MAX_BYTES = 1_000_000
+_LEAST_STD_IN_POINTS = 0.1  # a smaller one beside a percentage may well be a share
 _WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -95,6 +96,8 @@ def _row(fields: Mapping[str, str], options: Collection[str], values: Collection
             )
         if value in GRAPH_FACTS and not number.is_integer():
             raise ValueError(f"{value} is a whole number, but `{name}` is {fields[name]}. Write it without separators")
+    if "%" in fields["mean"] and "%" not in fields.get("std", "%") and (numbers["std"] or 0) >= _LEAST_STD_IN_POINTS:
+        raise ValueError(f"`mean` is in percent and `std` is not. If that is in points too, write {fields['std']}%")
     where = {name: fields[name] for name in ("dataset", "model") if name in fields}
     where |= {name: _setting(text) for name, text in fields.items() if name not in COLUMNS}
     if "split" in where:

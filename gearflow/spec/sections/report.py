@@ -226,6 +226,9 @@ class _Checker:
         for key in ("margin", "by", "within"):
             if is_score and _is_number(gap := claim.get(key, 0)) and abs(gap) >= 1:
                 self.complain((*place, key), f"scores lie in [0, 1]: for {gap:g} points write {gap / 100:g}.")
+        sides = claim.get("better"), claim.get("than")
+        if sides[0] and sides[0] == sides[1] and all(len(values) == 1 for values in sides[0].values()):
+            self.complain((*place, "than"), "`better` and `than` name the same thing. Change one.")
         if "by" in claim and margin > 0:
             self.complain((*place, "by"), "`by` and a positive `margin` both give the lead's size. Keep one.")
         if _is_number(claim.get("by")) and claim["by"] <= 0:

@@ -51,6 +51,7 @@ def test_options_keep_their_types(read):
         ("dataset,model,mean,mean\ncora,gcn,0.8,0.7", "two columns"),
         ("title\ndataset,model,mean\ncora,gcn,81.5", "paper.csv:3: test_accuracy lies in"),
         ("dataset,model,mean\ncora,gcn,0,815", "outside the named columns"),
+        ("dataset,model,mean,std\ncora,gcn,81.5%,0.5", "write 0.5%"),
         ("dataset,model,mean\ncora,gcn,nan", "plain number"),
         ("dataset,model,mean\ncora,,0.8", "`model` is empty"),
         ("dataset,value,mean\ncora,radius,3", "not a measured value"),

@@ -101,6 +101,7 @@ def test_short_forms_are_spelled_out(load):
         (r"display_names: {gcn: {latex: 'A~\cite{a}'}}", "add `text: WORDS`"),
         ("claims: {says: a}", "is a list"),
         ("claims: [{says: a, margin: 0}]", "exactly one of"),
+        ("claims: [{says: a, better: gcn, than: [gcn]}]", "the same thing"),
         ("claims: [{says: a, best: layers, near: 5}]", "`margin` is missing"),
         ("claims: [{says: a, better: gcn, than: geargnn, by: 2.4}]", "write 0.024"),
         ("claims: [{says: a, better: gcn, than: geargnn, by: -0.1}]", "above 0"),
