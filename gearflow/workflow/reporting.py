@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gearflow.catalogue.settings import Settings
 from gearflow.common.folders import OVERVIEW, PAPER, RESULTS, SPECS
+from gearflow.common.text import count
 from gearflow.errors import InputError
 from gearflow.results import earlier
 from gearflow.results.folder import Results, read_results
@@ -43,7 +46,7 @@ def report(names: Sequence[str], scope: Scope, partial: bool) -> Iterator[str]:
                 alone += matching
     for folder in alone:
         publish.redraw(folder, _adopt(imported[folder], folder))
-        yield f"Wrote {folder / 'report.html'}"
+        yield _wrote(folder)
     if paper := [folder for folder in alone if folder.parent == OVERVIEW.parent]:
         publish.draw_overview(paper)
         yield f"Wrote {OVERVIEW}"
@@ -52,6 +55,12 @@ def report(names: Sequence[str], scope: Scope, partial: bool) -> Iterator[str]:
         if folder in imported and not (folder / "study.json").exists():
             _adopt(imported[folder], folder)
     yield from _report_specs(list({path.resolve(): path for path in paths}.values()), scope, partial)
+
+
+def _wrote(folder: Path) -> str:
+    notes = pd.read_parquet(folder / "summary.parquet", columns=["note"]).note
+    state = f" ({notes.isna().sum():,} of {count(len(notes), 'cell')} complete)" if notes.notna().any() else ""
+    return f"Wrote {folder / 'report.html'}{state}"
 
 
 def _adopt(tables: Path, folder: Path) -> Mapping[str, Any]:
@@ -79,10 +88,10 @@ def _report_specs(paths: Sequence[Path], scope: Scope, partial: bool) -> Iterato
             yield from _restyle(plan.study.path)
             if any(read_record(planned.id) for planned in plan.runs):
                 yield f"  `{command_for('report', plan.study.path, '--partial')}` shows only the current runs."
-        yield f"Wrote {plan.folder / 'report.html'}"
+        yield _wrote(plan.folder)
     for path in unplannable:
         yield from _restyle(path)
-        yield f"Wrote {own_folder(path) / 'report.html'}"
+        yield _wrote(own_folder(path))
     if paper := paper_plans(others, plans):
         publish.overview(paper)
         yield f"Wrote {OVERVIEW}"

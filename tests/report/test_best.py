@@ -105,3 +105,13 @@ def test_runs_on_noisy_data_compete_only_with_each_other(evidence_of, noise):
     assert table.header[-1] == f"20% {noise.replace('_', ' ')}"
     with pytest.raises(InputError, match=f"--set {noise}=RATE"):
         choose_runs(mixed.results, None, "mlp", {})
+
+
+@pytest.mark.parametrize("lacking", [None, ("gcn", 0.1), ("mlp", 0.01)])
+def test_a_best_setting_says_if_runs_are_to_come_and_blames_no_budget(evidence_of, lacking):
+    def score(run):
+        return None if (run.model, run.options["lr"]) == lacking else 0.8 if run.model == "gcn" else 0.5
+
+    table = best_table(evidence_of(PAIR + "lr: {tune: [0.1, 0.01]}", score))
+    assert table.rows[0][1].mark == ("†1" if lacking else "")
+    assert table.notes[2:] == (["†1 Chosen before every run had finished."] if lacking else [])

@@ -106,6 +106,14 @@ def test_the_overview_gathers_the_claims_of_all_specs(folder_of, tmp_path):
     assert {attributes["href"] for tag, attributes in page.tags if tag == "a"} == targets
 
 
+def test_the_overview_tells_a_lead_that_is_too_small_from_none(folder_of, tmp_path):
+    folder = folder_of(PLAIN + "figures: {}\nclaims: [{says: it, better: geargnn, than: gcn, by: 0.9}]", score)
+    build_report(folder)
+    build_overview([folder], tmp_path / "all.html")
+    text = " ".join(Page(tmp_path / "all.html").text.split())
+    assert "By direction: holds: 1 By size: contradicted: 1" in text
+
+
 def test_results_that_are_out_of_date_say_so_before_any_number(folder_of, tmp_path):
     folder = folder_of(PLAIN + "figures: {}", lambda run: None)
     results = read_results(folder)

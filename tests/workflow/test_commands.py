@@ -105,6 +105,14 @@ def test_clean_refuses_when_it_cannot_be_sure(project, cli):
     assert len(stored_ids()) == 2
 
 
+def test_report_says_how_much_is_missing(project, cli):
+    project.spec("models: [gcn]\nseeds: 1")
+    project.build()
+    assert cli("report").endswith("Wrote results/study/report.html\n")
+    project.spec("models: [gcn, mlp]\nseeds: 1")
+    assert cli("report").endswith("Wrote results/study/report.html (1 of 2 cells complete)\n")
+
+
 def test_init_keeps_what_is_there(tmp_path, cli, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("Snakefile").write_text("mine")

@@ -92,17 +92,19 @@ def _conclusions(studies: Studies) -> Iterator[str]:
     judgements = [judgement for study in studies.values() for judgement in study.judgements]
     datasets = listed(runs.values())
     judged = sum(bool(_settled(judgement)) for judgement in judgements)
-    outcomes = Counter(
-        record["outcome"]
+    compared = [
+        record
         for study in studies.values()
         for record in published_table(study.evidence).records
         if record["outcome"] and record.get("model") == "geargnn" and record["value"] == "test_accuracy"
-    )
+    ]
+    outcomes = Counter(record["outcome"] for record in compared)
+    below = sum(record["mean"] < record["published_mean"] for record in compared)
     yield (
         f"So far there are {count(len(runs), 'run')}, on {datasets}. They bear on {judged} of the "
         f"{len(judgements)} claims.\nGearGNN's accuracy agrees with the paper's in {outcomes['agrees']} of the "
         f"{outcomes.total()} finished cells, is lower in {outcomes['lower']} and higher in {outcomes['higher']}; "
-        f"in {outcomes['inconclusive']} the seeds cannot tell."
+        f"in {outcomes['inconclusive']} the seeds cannot tell. Its mean is below the paper's in {below}."
     )
     lines = []
     for topic, claims in TOPICS.items():

@@ -202,7 +202,7 @@ def _best_values(evidence: Evidence, rivals: Sequence[Cell], option: str) -> Rea
     if not all(map(is_number, choices.values())):
         flaws.append(f"some seed's best {option} is not a number")
     if len(_tried(evidence, rivals, option)) < 2:
-        flaws.append(f"{option} has only one candidate")
+        return Reading({}, rivals[0].planned, [*flaws, f"{option} has only one candidate"][0])
     if len(choices) < FEWEST_CHOICES:
         flaws.append(f"a claim about choices takes {FEWEST_CHOICES} seeds, since fewer can agree by chance")
     sample = {seed: value for seed, value in choices.items() if is_number(value)}

@@ -40,6 +40,8 @@ class Rule:
     def verdict(self, interval: Interval) -> Verdict:
         if interval.low > self.low - self.slack and interval.high <= self.high:
             return Verdict.HOLDS
+        if interval.low == interval.high == self.low == 0:  # a tie in every seed is on neither side
+            return Verdict.NO_DIFFERENCE
         if interval.high <= self.low or interval.low > self.high:
             return Verdict.CONTRADICTED
         if -self.negligible < interval.low and interval.high < self.negligible:

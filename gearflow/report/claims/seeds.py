@@ -32,10 +32,13 @@ def seeds_needed(cases: Sequence[Case], claim: Mapping[str, Any], part: str) -> 
     """The fewest seeds that would likely settle the claim's `direction` or `size`. None if that is too many."""
     seen = min(len(case.values) for case in cases)
     for seeds in (count for count in COUNTS if count > seen):
-        findings = weigh(cases, claim, partial(planned_interval, seeds=seeds))
-        if combine(getattr(finding, part) for finding in findings) is not Verdict.INCONCLUSIVE:
+        if _likely_verdict(cases, claim, part, seeds) is not Verdict.INCONCLUSIVE:
             return seeds
     return None
+
+
+def _likely_verdict(cases: Sequence[Case], claim: Mapping[str, Any], part: str, seeds: int) -> Verdict:
+    return combine(getattr(finding, part) for finding in weigh(cases, claim, partial(planned_interval, seeds=seeds)))
 
 
 def _advice(cases: Sequence[Case], claim: Mapping[str, Any], part: str) -> str:
@@ -44,5 +47,6 @@ def _advice(cases: Sequence[Case], claim: Mapping[str, Any], part: str) -> str:
         return "has no published values"
     if verdict is not Verdict.INCONCLUSIVE:
         return "needs no more seeds"
-    seeds = seeds_needed(cases, claim, part)
-    return f"needs about {seeds} seeds" if seeds else f"needs over {COUNTS[-1]:,} seeds"
+    if seeds := seeds_needed(cases, claim, part):
+        return f"needs about {seeds} seeds (likely verdict: {_likely_verdict(cases, claim, part, seeds)})"
+    return f"needs over {COUNTS[-1]:,} seeds"

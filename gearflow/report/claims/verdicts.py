@@ -179,7 +179,7 @@ def _test(claim: Mapping[str, Any], measure: Measure) -> str:
     if "by" in claim:
         test += ", by the published gap" if claim["by"] == "published" else f", by {amount(claim['by'])}"
     if margin >= 0 and (gap := negligible_gap(claim)):
-        test += f"; under {amount(gap)} is no real difference"
+        test += f"; a tie to within {amount(gap)} is no real difference"
     return test
 
 
@@ -226,7 +226,7 @@ def cases_table(judgements: Sequence[Judgement]) -> Table:
                 numbers.insert(0, "" if case.size is None else measure.number(case.size, fine=True, signed=True))
             remark = finding.reason or judgement.caveat
             if not finding.reason and finding.size is Verdict.NOT_RUN:
-                remark = f"The reference file has no one value for each side under this protocol. {remark}".strip()
+                remark = f"The reference has no value for a side under this protocol, or several. {remark}".strip()
             verdicts = _verdict_entries(finding, footnotes.mark(remark), sized)
             rows.append([*map(label, names.values()), *map(Entry, numbers), *verdicts])
             outcome = {"claimed": case.size, **_verdict_record(finding), "note": finding.reason or None}

@@ -1,5 +1,6 @@
 """A figure as numbers and words, before anything is drawn."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -20,6 +21,10 @@ class Series:
     """A `level` has one value at every x. In a scatter, `stars` are highlighted points and a `guide` is a line."""
     colours: Sequence[str] = ()
     """Of each bar, where the bars are models with colours of their own."""
+
+    @property
+    def has_incomplete_points(self) -> bool:
+        return any(flawed and not math.isnan(y) for flawed, y in zip(self.incomplete, self.y, strict=False))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
@@ -30,6 +31,7 @@ MOST_IN_A_LINE = 10
 _MARKERS = "osD^vP<>X"
 _DASHES = ("-", "-.", ":")
 _HATCHES = ("", "///", "...", "xxx")
+_HOLLOW = "hollow: incomplete"
 _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -108,7 +110,7 @@ def build_figure(plot: Plot) -> Figure:
         for axes in figure.axes:
             _limit(axes, plot)
     figure.set_size_inches(width, 3)
-    legend_lines = _legend(figure, panels, handles, labels) if any(labels) else 0
+    legend_lines = _legend(figure, panels, handles, labels)
     height = (3.9 if plot.style == "scatter" else 3.2 if len(panels) == 1 or bars else 2.7) * rows
     height += 0.25 * len(title.splitlines()) + 0.2 * legend_lines
     figure.set_figheight(frame.size[1] / POINTS["in"] if frame.size else height)
@@ -132,16 +134,20 @@ def _legend(figure: Figure, panels: Sequence[Panel], handles: Mapping[str, Artis
     """Draw it in the fewest lines that fit the figure, to be read line by line, and give their number."""
     measured = {series.label for panel in panels for series in panel.series if not np.isnan(series.y).all()}
     names = {label: _short(phrase(label, "" if label in measured else " (not run)")) for label in labels}
-    for columns in dict.fromkeys(math.ceil(len(labels) / lines) for lines in range(1, len(labels) + 1)):
+    entries = [(handles[label], names[label]) for label in labels] if any(labels) else []
+    if any(series.has_incomplete_points for panel in panels for series in panel.series):  # images travel without notes
+        entries.append((Line2D([], [], ls="", marker="o", color="#555555", mfc="white"), _HOLLOW))
+    if not entries:
+        return 0
+    for columns in dict.fromkeys(math.ceil(len(entries) / lines) for lines in range(1, len(entries) + 1)):
         if columns > MOST_IN_A_LINE:
             continue
-        order = [label for column in range(columns) for label in labels[column::columns]]
-        shown = [handles[label] for label in order], [names[label] for label in order]
-        legend = figure.legend(*shown, loc="outside lower center", ncols=columns)
+        order = [entry for column in range(columns) for entry in entries[column::columns]]
+        legend = figure.legend(*zip(*order, strict=True), loc="outside lower center", ncols=columns)
         if columns == 1 or legend.get_window_extent().width <= figure.bbox.width:
             break
         legend.remove()
-    return math.ceil(len(labels) / columns)
+    return math.ceil(len(entries) / columns)
 
 
 def _drawn(text: Phrase) -> str:
@@ -257,7 +263,8 @@ def _thinned(ticks: Mapping[float, str], log: bool, letters: float) -> dict[floa
 
 def _points(axes: Axes, series: Series, look: _Look) -> Artist:
     if series.kind == "level":
-        return axes.axhline(series.y[0], color=look.colour, linestyle="--", linewidth=1.2)
+        marks: dict[str, Any] = {"marker": look.marker, "mfc": "white"} if series.has_incomplete_points else {}
+        return axes.axhline(series.y[0], color=look.colour, linestyle="--", linewidth=1.2, **marks)
     axes.errorbar(
         series.x, series.y, np.nan_to_num(series.spread), fmt="none", color=look.colour, linewidth=0.9, capsize=2
     )
@@ -283,8 +290,9 @@ def _bars(axes: Axes, series: Series, look: _Look, labels: Sequence[str], plot: 
         "not run" if math.isnan(y) else f"{y:,.0f}" if y >= 1000 else f"{y:.3g}" if y < 10 else f"{y:.1f}"
         for y in series.y
     ]
-    upright = len(plot.ticks) * len(labels) * 4.5 > letters
-    axes.bar_label(bars, texts, padding=4, fontsize="small", rotation=90 if upright else 0)
+    room = letters / (len(plot.ticks) * len(labels))
+    for text in axes.bar_label(bars, texts, padding=4, fontsize="small"):
+        text.set_rotation(90 if max(len(text.get_text()), 4) + 0.5 > room else 0)
     axes.margins(y=0.16)
     return Patch(facecolor=look.colour, hatch=look.hatch, edgecolor="white", linewidth=0)
 

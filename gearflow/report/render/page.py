@@ -20,10 +20,11 @@ def study_page(contents: Contents, folder: Path) -> str:
 
 def overview_page(title: str, studies: Mapping[Path, Contents], absent: Sequence[str]) -> str:
     views = [_view(contents, folder, f"study-{i}") for i, (folder, contents) in enumerate(studies.items(), 1)]
-    verdicts = Counter(judgement.verdict for contents in studies.values() for judgement in contents.judgements)
-    tally = {verdict: verdicts[verdict] for verdict in Verdict if verdicts[verdict]}
+    judgements = [judgement for contents in studies.values() for judgement in contents.judgements]
+    parts = {part: Counter(getattr(each, part) for each in judgements) for part in ("direction", "size")}
+    tallies = {part: {verdict: own[verdict] for verdict in Verdict if own[verdict]} for part, own in parts.items()}
     scales = list(dict.fromkeys(view["scale"] for view in views))
-    return _render("overview.html", title=title, studies=views, absent=absent, tally=tally, scales=scales)
+    return _render("overview.html", title=title, studies=views, absent=absent, tallies=tallies, scales=scales)
 
 
 def _view(contents: Contents, folder: Path, anchor: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from gearflow.report.claims.verdicts import Judgement, judge
 from gearflow.report.defaults import default_tables, marked, remarks
 from gearflow.report.evidence import Evidence
 from gearflow.report.render.escape import printable
@@ -13,11 +14,18 @@ from gearflow.results.folder import Results
 
 
 def summary_table(results: Results) -> RenderableType:
-    """Every reported cell of a study."""
+    """Every reported cell of a study, and the verdicts on its claims."""
     evidence = Evidence(results)
     tables = [marked(shown[0], results.study) for shown in default_tables(evidence)]
     closing = [Text("\n" + printable(remark)) for remark in remarks(evidence)]
+    if claims := results.study["report"].get("claims"):
+        closing += [Text("\nClaims", style="bold"), *(_verdict_line(judge(evidence, claim)) for claim in claims)]
     return Group(Text(printable(results.study["title"]), style="bold"), *map(_Fitted, tables), *closing)
+
+
+def _verdict_line(judged: Judgement) -> Text:
+    size = f"; its size: {judged.size}" if judged.size else ""
+    return Text(printable(f"  {judged.says.rstrip('.')}: {judged.direction}{size}."))
 
 
 class _Fitted:

@@ -11,7 +11,7 @@ from gearflow.report.evidence import Evidence
 from gearflow.report.measures import MEASURES, measure_of
 from gearflow.report.phrases import joined, phrase
 from gearflow.report.tables.fairness import fairness_notes
-from gearflow.report.tables.table import Entry, Table, label
+from gearflow.report.tables.table import Entry, Footnotes, Table, label
 from gearflow.report.wording import name_cell
 
 MOST_CLASSES = 50
@@ -62,7 +62,10 @@ def best_table(evidence: Evidence) -> Table:
     names += evidence.usual_scores(evidence.cells)
     measures = [evidence.qualified(measure_of(name)) for name in dict.fromkeys(names)]
     has_classes = "class" in evidence.targets.values()
-    rows, records = [], []
+    summary = evidence.results.summary
+    ended = summary.seeds_ok + summary.seeds_diverged
+    unfinished = set(summary.dataset[summary.provisional | (ended < summary.seeds_planned)])
+    rows, records, footnotes = [], [], Footnotes()
     for cell, metric in best.items():
         readings = {measure: evidence.read(cell, measure.name) for measure in measures}
         majority, setting = majority_score(evidence, cell), _setting(evidence, cell)
@@ -70,7 +73,8 @@ def best_table(evidence: Evidence) -> Table:
         if has_classes:
             scores.append(percent(majority))
         scores.append(f"{len(cell.runs)} of {cell.planned}")
-        rows.append([label(cell["dataset"]), label(setting), *map(Entry, scores)])
+        mark = footnotes.mark("Chosen before every run had finished" if cell["dataset"] in unfinished else "")
+        rows.append([label(cell["dataset"]), Entry(setting, True, mark=mark), *map(Entry, scores)])
         means = {measure.name: reading.mean for measure, reading in readings.items()}
         records.append(
             {"dataset": cell["dataset"], "setting": setting, "ranked_by": metric, **means, "majority_class": majority}
@@ -88,6 +92,7 @@ def best_table(evidence: Evidence) -> Table:
         f"Where seeds have different splits, this choice has seen other seeds' test {evidence.examples(best)}. To "
         "report a chosen setting's score, tune it: then each seed chooses for itself.",
         *fairness_notes(evidence, group(evidence.cells, lambda cell: cell["dataset"]).values()),
+        *footnotes.notes(),
     ]
     return Table("best", "Best setting by validation score", header, rows, records, notes)
 

@@ -30,7 +30,8 @@ def fairness_notes(evidence: Evidence, contests: Collection[Sequence[Cell]]) -> 
     contests = [[cell for cell in rivals if cell.runs] for rivals in contests]
     everyone = list(dict.fromkeys(cell for rivals in contests for cell in rivals))
     notes = []
-    uneven = [cell for rivals in contests if len({evidence.budgets[c.number] for c in rivals}) > 1 for cell in rivals]
+    spent = [[cell for cell in rivals if not cell.provisional] for rivals in contests]  # the others have more to try
+    uneven = [cell for rivals in spent if len({evidence.budgets[c.number] for c in rivals}) > 1 for cell in rivals]
     if uneven:
         by_budget = group(dict.fromkeys(uneven), lambda cell: evidence.budgets[cell.number])
         tried = [phrase(f"{n:,} for ", _who(evidence, by_budget[n], everyone)) for n in sorted(by_budget, reverse=True)]

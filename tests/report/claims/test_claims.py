@@ -31,7 +31,7 @@ def leads_when_deep(run):
         ("better: geargnn, than: gcn, margin: 0", "contradicted"),
         ("better: geargnn, than: gcn, margin: -0.02", "holds"),
         ("better: {layers: 64}, than: {layers: 2}, where: {model: geargnn}, margin: 0.05", "holds"),
-        ("better: {layers: 64}, than: {layers: 2}, where: {model: gcn}, margin: 0", "contradicted"),
+        ("better: {layers: 64}, than: {layers: 2}, where: {model: gcn}, margin: 0", "no real difference"),
     ],
 )
 def test_a_lead_is_judged_against_its_margin(judged, claim, verdict):
@@ -136,7 +136,13 @@ def test_a_test_that_could_not_fail_is_inconclusive(judged, settings, options, r
     assert reason in judgement.detail
 
 
-@pytest.mark.parametrize(("slope", "verdict"), [(16, "holds"), (0, "contradicted"), (-8, "contradicted")])
+def test_a_lone_finished_candidate_is_no_best_value(judged):
+    spec, claim = "datasets: [cora]\nmodels: [geargnn]\nseeds: 5\ndecay: [2, 20]", "best: decay, near: 19, margin: 5"
+    (finding,) = judged(spec, claim, lambda run: 0.8 if run.options["decay"] == 20 else None).findings
+    assert (finding.verdict, finding.interval) == ("not run", None)
+
+
+@pytest.mark.parametrize(("slope", "verdict"), [(16, "holds"), (0, "no real difference"), (-8, "contradicted")])
 def test_growth_of_the_best_value(judged, slope, verdict):
     spec = "datasets: [cora]\nmodels: [gcn]\nseeds: 5\nmissing: [0.5, 0, 0.25]\nlayers: {tune: [2, 8, 16]}"
     score = peaks_at("layers", lambda run: 8 + slope * run.options["missing"])
@@ -174,6 +180,12 @@ def test_a_tie_is_no_real_difference_only_if_the_interval_is_inside_the_margin(j
     assert judged(PAIR, DEEP + within, lambda run: 0.7 + WOBBLE[run.seed] * (run.model == "gcn")).verdict == verdict
 
 
+@pytest.mark.parametrize(("gap", "verdict"), [(0.005, "holds"), (0.05, "contradicted"), (-0.05, "contradicted")])
+def test_two_models_are_alike_if_neither_loses_by_the_margin(judged, gap, verdict):
+    claim = "better: [gcn, geargnn], than: [gcn, geargnn], margin: -0.01"
+    assert judged(PAIR, claim, lambda run: 0.7 + (gap + WOBBLE[run.seed]) * (run.model == "gcn")).verdict == verdict
+
+
 def test_a_partly_run_claim_names_what_it_lacks(judged):
     def score(run):
         return leads_when_deep(run) if run.options["layers"] == 64 and run.dataset == "cora" else None
@@ -207,6 +219,7 @@ def test_validate_says_how_many_seeds_the_present_claims_need(folder_of, tmp_pat
     folder_of(spec, lambda run: 0.7 + (0.02 * run.seed - 0.005) * (run.model == "geargnn"))
     (tmp_path / "study.yaml").write_text(spec + "claims: [{says: It wins, better: geargnn, than: gcn, by: 0.2}]")
     monkeypatch.chdir(tmp_path)
-    assert "It wins: its direction needs about 16 seeds; its size needs no more seeds." in cli("validate", "study.yaml")
+    advice = "It wins: its direction needs about 16 seeds (likely verdict: holds); its size needs no more seeds."
+    assert advice in cli("validate", "study.yaml")
     (tmp_path / "results/study/runs.parquet").write_text("")
     assert "is damaged" in cli("validate", "study.yaml")

@@ -182,3 +182,11 @@ def test_only_a_name_given_as_latex_is_drawn_as_a_formula(evidence_of):
     names = "display_names: {gcn: '$a$', geargnn: {latex: '$a$'}}\nfigures: {f: {x: layers}}"
     (figure,) = figures_of(evidence_of(DEPTHS + names, score))
     assert [text.get_text() for text in figure.legends[0].get_texts()] == [r"\$a\$", "$a$"]
+
+
+@pytest.mark.parametrize("declared", [{"kind": "line", "x": "layers"}, {"kind": "bars"}])
+@pytest.mark.parametrize(("seeds", "explained"), [(3, False), (2, True), (0, False)])
+def test_the_image_itself_explains_its_hollow_marks(evidence_of, declared, seeds, explained):
+    evidence = evidence_of(DEPTHS, lambda run: score(run) if run.model == "gcn" or run.seed < seeds else None)
+    (legend,) = build_figure(plan_figure(evidence, "f", declared)).legends
+    assert ("hollow: incomplete" in [text.get_text() for text in legend.get_texts()]) == explained

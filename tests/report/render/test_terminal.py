@@ -30,3 +30,10 @@ def test_the_score_that_runs_select_by_comes_first(folder_of):
     spec = "datasets: [cora]\nmodels: [gcn]\nseeds: 2\nselect_by: macro_f1"
     text = printed(folder_of(spec, lambda run: {"test_macro_f1": 0.25, "val_macro_f1": 0.3}, scale="smoke"))
     assert text.index("[Smoke test, not a result] Test macro F1") < text.index("25.0") < text.index("Test accuracy")
+
+
+def test_claims_are_judged_under_the_tables(folder_of):
+    claims = "claims: [{says: It wins., better: gat, than: gcn, by: 0.2}, {says: '[b]No', better: gcn, than: gat}]"
+    spec = f"datasets: [cora]\nmodels: [gcn, gat]\n{claims}"
+    text = printed(folder_of(spec, lambda run: 0.5 + (0.1 + run.seed / 1000) * (run.model == "gat")))
+    assert text.endswith("Claims\n  It wins: holds; its size: contradicted.\n  [b]No: contradicted.\n")
