@@ -149,7 +149,7 @@ def test_transforms_and_own_metrics_are_found_again_for_stale_runs(project, cli)
         "def hits(scores, labels):\n    return float((scores.argmax(1) == labels).sum())\n"
     )
     spec = "models: [gcn]\ntransforms: ['own.py:doubled']\nmetrics: ['own.py:hits']\nselect_by: hits\n"
-    project.spec(spec + "claims: [{says: It does, better: gcn, than: gcn, value: test_hits, margin: 0}]")
+    project.spec(spec + "layers: [2, 3]\nclaims: [{says: a, better: {layers: 3}, than: {layers: 2}, value: test_hits}]")
     project.build()
     before, said = predictions(cli)
     assert "mean validation hits" in said
