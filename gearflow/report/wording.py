@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
+import pandas as pd
+
 from gearflow.catalogue.report_keys import DAMAGE
 from gearflow.common.text import count
 from gearflow.report.cells import Cell, NoValue, is_number
@@ -66,3 +68,8 @@ def one_line(text: str, limit: int = 300) -> str:
     """An error's text, short enough for a note."""
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def completeness(summary: pd.DataFrame) -> str:
+    """A cell of the summary is complete if it has no note."""
+    return f"{summary.note.isna().sum():,} of {count(len(summary), 'cell')} complete"

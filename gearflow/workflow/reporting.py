@@ -10,8 +10,8 @@ import pandas as pd
 
 from gearflow.catalogue.settings import Settings
 from gearflow.common.folders import OVERVIEW, PAPER, RESULTS, SPECS
-from gearflow.common.text import count
 from gearflow.errors import InputError
+from gearflow.report.wording import completeness
 from gearflow.results import earlier
 from gearflow.results.folder import Results, read_results
 from gearflow.results.owner import own_folder
@@ -58,8 +58,8 @@ def report(names: Sequence[str], scope: Scope, partial: bool) -> Iterator[str]:
 
 
 def _wrote(folder: Path) -> str:
-    notes = pd.read_parquet(folder / "summary.parquet", columns=["note"]).note
-    state = f" ({notes.isna().sum():,} of {count(len(notes), 'cell')} complete)" if notes.notna().any() else ""
+    summary = pd.read_parquet(folder / "summary.parquet", columns=["note"])
+    state = f" ({completeness(summary)})" if summary.note.notna().any() else ""
     return f"Wrote {folder / 'report.html'}{state}"
 
 

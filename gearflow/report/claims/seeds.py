@@ -11,7 +11,7 @@ from gearflow.report.claims.verdicts import weigh
 from gearflow.report.evidence import Evidence
 from gearflow.report.wording import first_few
 from gearflow.results.folder import Results
-from gearflow.results.significance import planned_interval
+from gearflow.results.significance import mean_interval, planned_interval
 
 COUNTS = (*range(2, 20), *range(20, 100, 5), *range(100, 1001, 50))
 
@@ -32,21 +32,23 @@ def seeds_needed(cases: Sequence[Case], claim: Mapping[str, Any], part: str) -> 
     """The fewest seeds that would likely settle the claim's `direction` or `size`. None if that is too many."""
     seen = min(len(case.values) for case in cases)
     for seeds in (count for count in COUNTS if count > seen):
-        if _likely_verdict(cases, claim, part, seeds) is not Verdict.INCONCLUSIVE:
+        if _verdict(cases, claim, part, seeds) is not Verdict.INCONCLUSIVE:
             return seeds
     return None
 
 
-def _likely_verdict(cases: Sequence[Case], claim: Mapping[str, Any], part: str, seeds: int) -> Verdict:
-    return combine(getattr(finding, part) for finding in weigh(cases, claim, partial(planned_interval, seeds=seeds)))
+def _verdict(cases: Sequence[Case], claim: Mapping[str, Any], part: str, seeds: int | None = None) -> Verdict:
+    """The present one, or the likely one with this many seeds."""
+    estimate = partial(planned_interval, seeds=seeds) if seeds else mean_interval
+    return combine(getattr(finding, part) for finding in weigh(cases, claim, estimate))
 
 
 def _advice(cases: Sequence[Case], claim: Mapping[str, Any], part: str) -> str:
-    verdict = combine(getattr(finding, part) for finding in weigh(cases, claim))
+    verdict = _verdict(cases, claim, part)
     if verdict is Verdict.NOT_RUN:
         return "has no published values"
     if verdict is not Verdict.INCONCLUSIVE:
         return "needs no more seeds"
     if seeds := seeds_needed(cases, claim, part):
-        return f"needs about {seeds} seeds (likely verdict: {_likely_verdict(cases, claim, part, seeds)})"
+        return f"needs about {seeds} seeds (likely verdict: {_verdict(cases, claim, part, seeds)})"
     return f"needs over {COUNTS[-1]:,} seeds"

@@ -12,6 +12,7 @@ from gearflow.common.text import count
 from gearflow.report.claims.verdicts import Verdict
 from gearflow.report.contents import Contents
 from gearflow.report.figures.plot import Plot
+from gearflow.report.wording import completeness
 
 
 def study_page(contents: Contents, folder: Path) -> str:
@@ -30,7 +31,7 @@ def overview_page(title: str, studies: Mapping[Path, Contents], absent: Sequence
 def _view(contents: Contents, folder: Path, anchor: str) -> dict[str, Any]:
     study, summary, runs = contents.results.study, contents.results.summary, contents.results.runs
     finished = [count(len(study["datasets"]), "dataset"), count(len(study["models"]), "model")]
-    finished.append(f"{int(summary.note.isna().sum()):,} of {count(len(summary), 'cell')} complete")
+    finished.append(completeness(summary))
     finished.append(count(runs.run_id.nunique(), "run"))
     if study["only_datasets"]:
         finished.append(f"narrowed to {', '.join(study['datasets'])}")
